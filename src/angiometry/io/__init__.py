@@ -1,0 +1,1 @@
+"""Files to runs; masks and tables to files."""

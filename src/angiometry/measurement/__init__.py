@@ -1,0 +1,1 @@
+"""A mask to numbers."""

@@ -1,0 +1,1 @@
+"""Drawn trees, phantoms and runs, for the demo, the tests and training alike."""

@@ -1,0 +1,67 @@
+"""The public steps that need more than one stage."""
+
+from os import PathLike
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from angiometry.arrays import as_grey, as_mask
+from angiometry.composition.field import find_field
+from angiometry.datatypes.mosaic import Mosaic
+from angiometry.datatypes.run import Run
+from angiometry.datatypes.segmentation import Segmentation
+from angiometry.errors import InputError
+from angiometry.segmentation.model import load_model
+from angiometry.segmentation.prediction import predict
+
+SMALLEST_SIDE = 32
+
+
+def segment(
+    image: ArrayLike | Run | Mosaic,
+    *,
+    model: str | PathLike[str] | None = None,
+    threshold: float | None = None,
+    field: ArrayLike | None = None,
+    frame_side: int | None = None,
+) -> Segmentation:
+    """Find the vessels, which must be dark, in an image, a stack, a run or a mosaic.
+
+    Args:
+        model: a folder written by `angiometry train`; by default the shipped network.
+        threshold: the probability above which a pixel is vessel; by default the model's own.
+        field: (h, w), true where vessels may lie; by default the exposed field.
+        frame_side: the shorter side of the frames that the image was cut or stitched from.
+    """
+    if isinstance(image, Mosaic):
+        field = image.valid if field is None else field
+        frame_side = frame_side or min(image.frame_shape)
+        image = image.image
+    elif isinstance(image, Run):
+        field = exposed_field(image) if field is None else field
+        image = image.frames
+    pixels = as_grey(image)
+    shape = pixels.shape[-2:]
+    if min(shape) < SMALLEST_SIDE:
+        raise InputError(
+            f"The image is {shape[1]} by {shape[0]} px, too small to show vessels. "
+            f"Each side needs at least {SMALLEST_SIDE} px."
+        )
+    inside = find_field(pixels) if field is None else as_mask(field)
+    if inside.shape != shape:
+        raise InputError(f"The field has shape {inside.shape}, but the image has {shape}.")
+    loaded = load_model(model)
+    threshold = loaded.threshold if threshold is None else threshold
+    if not 0 < threshold < 1:
+        raise InputError(f"The threshold must lie between 0 and 1, like 0.5, not {threshold}.")
+
+    probability = np.empty(pixels.shape, np.float32)
+    for frame, out in zip(pixels.reshape(-1, *shape), probability.reshape(-1, *shape), strict=True):
+        np.multiply(predict(frame, loaded, frame_side or min(shape)), inside, out=out)
+    return Segmentation(probability > threshold, probability, inside)
+
+
+def exposed_field(run: Run) -> np.ndarray:
+    """Where both the pixels and the header's shutters say that the detector was exposed."""
+    found = find_field(run.frames)
+    return found if run.shutter is None else found & run.shutter
