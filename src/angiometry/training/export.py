@@ -1,0 +1,101 @@
+"""A trained network to a model folder, which runs without torch."""
+
+import copy
+import io
+import json
+import logging
+import os
+import sys
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+
+import numpy as np
+import onnx
+import torch
+from safetensors.torch import save
+from torch import nn
+
+from angiometry.segmentation.model import MODEL_FORMAT
+from angiometry.segmentation.runtime import quiet_openvino
+
+WEIGHTS = "weights.safetensors"
+INPUT = "image"
+OPSET = 17
+TRACED_SIDE = 64
+
+
+def save_model(folder: Path, network: nn.Module, graph: bytes, card: Mapping[str, object]) -> None:
+    """Write the graph, the weights to train on from, and last the card that makes them a model."""
+    weights = {
+        # Half precision halves the file, and only normalisation statistics need more.
+        name: (tensor.half() if tensor.ndim == 4 else tensor).cpu().contiguous()
+        for name, tensor in network.state_dict().items()
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / WEIGHTS).write_bytes(save(weights))
+    (folder / "model.onnx").write_bytes(graph)
+    text = json.dumps({"format_version": MODEL_FORMAT, **card}, indent=2)
+    (folder / "model.json").write_text(text + "\n", encoding="utf-8")
+
+
+def to_onnx(network: nn.Module, channels: int = 1) -> bytes:
+    """A float32 graph that takes any number of images of any size."""
+    traced = copy.deepcopy(network).cpu().eval()
+    open_axes = {0: "n", 2: "h", 3: "w"}
+    graph = io.BytesIO()
+    with warnings.catch_warnings():
+        # The tracing exporter is the older one, but it is quick and records no source paths.
+        warnings.simplefilter("ignore")
+        torch.onnx.export(
+            traced,
+            (torch.zeros(1, channels, TRACED_SIDE, TRACED_SIDE),),
+            graph,  # type: ignore[arg-type]
+            input_names=[INPUT],
+            output_names=["logits"],
+            dynamic_axes={INPUT: open_axes, "logits": open_axes},
+            opset_version=OPSET,
+            dynamo=False,
+        )
+    return graph.getvalue()
+
+
+def to_int8(graph: bytes, prepared: Sequence[np.ndarray]) -> bytes:
+    """The graph in 8-bit integers, with ranges taken from prepared (channels, h, w) images."""
+    nncf = _quiet_nncf()
+    # Processors without VNNI sum products in 16 bits, which only 7-bit weights cannot overflow.
+    advanced = nncf.AdvancedQuantizationParameters(overflow_fix=nncf.OverflowFix.ENABLE)
+    quantised = nncf.quantize(
+        onnx.load_from_string(graph),
+        nncf.Dataset([{INPUT: image[None]} for image in prepared]),
+        subset_size=len(prepared),
+        advanced_parameters=advanced,
+    )
+    return quantised.SerializeToString()
+
+
+@contextmanager
+def without_module(name: str) -> Iterator[None]:
+    blocked = name not in sys.modules
+    if blocked:
+        sys.modules[name] = None  # type: ignore[assignment]
+    try:
+        yield
+    finally:
+        if blocked:
+            del sys.modules[name]
+
+
+@cache
+def _quiet_nncf() -> ModuleType:
+    """Import NNCF and the two runtimes that it loads, all without their telemetry."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    quiet_openvino()
+    # NNCF's own switch comes too late: by then its telemetry has written to the home folder.
+    with without_module("openvino_telemetry"):
+        import nncf
+    nncf.set_log_level(logging.ERROR)
+    return nncf
