@@ -1,0 +1,57 @@
+"""Video files, and the video streams that DICOM can wrap."""
+
+from typing import IO
+
+import av
+import numpy as np
+
+from angiometry.datatypes.run import Run
+from angiometry.errors import ReadError
+from angiometry.io.damage import reading
+from angiometry.io.limits import check_size
+
+# A playlist saved under a video's name would make FFmpeg open other files, or the network.
+_OPTIONS = {
+    "format_whitelist": "mov,avi,matroska,asf,mpeg,mpegts,mpegvideo,h264,hevc",
+    "protocol_whitelist": "none",
+}
+
+
+def read_video(file: IO[bytes]) -> Run:
+    with (
+        reading("The video"),
+        av.open(file, "r", options=_OPTIONS, metadata_errors="ignore") as container,
+    ):
+        if not container.streams.video:
+            raise ReadError("The file has no video stream.")
+        stream = container.streams.video[0]
+        stream.codec_context.options = {"err_detect": "explode"}
+        is_deep = stream.format is not None and stream.format.components[0].bits > 8
+        frames: list[np.ndarray] = []
+        times, packets = [], 0
+        for packet in container.demux(stream):
+            packets += packet.size > 0
+            # Headers may leave the length out, so the limits are checked as frames arrive.
+            if packets % 64 == 1:
+                check_size(
+                    max(stream.frames, packets), stream.height, stream.width, 2 + 2 * is_deep
+                )
+            for frame in packet.decode():
+                if packet.is_corrupt or frame.is_corrupt:
+                    raise ReadError(f"The video is damaged or cut off at frame {len(frames) + 1}.")
+                frames.append(frame.to_ndarray(format="gray16le" if is_deep else "gray"))
+                times.append(frame.time)
+        # An AVI header also counts the frames that were dropped in recording, which take no room.
+        reached = (
+            max(packets, 1 + round((times[-1] or 0) * (stream.average_rate or 0))) if times else 0
+        )
+        if not frames or reached < stream.frames:
+            raise ReadError(f"The video is cut off after {len(frames)} frames.")
+        return Run(
+            np.stack(frames),
+            pixel_aspect=float(1 / (stream.sample_aspect_ratio or 1)),
+            frame_times_ms=None
+            if None in times
+            else tuple(1000 * (time - times[0]) for time in times),
+            encoding=f"{stream.codec_context.name} video",
+        )
