@@ -13,7 +13,7 @@ _HOMES = {
     "fractal_dimension": "measurement.fractal",
     "icc": "statistics.icc",
     "measure": "measurement.tree",
-    "read": "io.reading",
+    "read": "steps",
     "segment": "steps",
     "stitch": "composition.stitching",
 }

@@ -21,12 +21,18 @@ class Run:
     """(h, w), true where the header's shutters and collimators leave the image open."""
     mask_frames: tuple[int, ...] = ()
     """Indices, from 0, of the frames that the header names as free of contrast agent."""
+    asks_for_subtraction: bool = False
+    """The header recommends viewing the run subtracted. The frames are not subtracted yet."""
+    logarithmic: bool = False
+    """The values follow the logarithm of the beam's intensity."""
     table_mm: np.ndarray | None = field(default=None, repr=False)
     """(n, 2): the table's (longitudinal, lateral) travel since the first frame. A hint only."""
     rotates: bool = False
     """The positioner moved during the run."""
     inverted: bool = False
     """The stored values were turned over to make the vessels dark."""
+    burned_in_text: bool = False
+    """The header warns of identifying text in the pixels."""
     encoding: str | None = None
     modality: str | None = None
     machine: str | None = None

@@ -17,7 +17,7 @@ _OPTIONS = {
 }
 
 
-def read_video(file: IO[bytes]) -> Run:
+def read_video(file: IO[bytes], most_frames: int | None = None) -> Run:
     with (
         reading("The video"),
         av.open(file, "r", options=_OPTIONS, metadata_errors="ignore") as container,
@@ -41,6 +41,8 @@ def read_video(file: IO[bytes]) -> Run:
                     raise ReadError(f"The video is damaged or cut off at frame {len(frames) + 1}.")
                 frames.append(frame.to_ndarray(format="gray16le" if is_deep else "gray"))
                 times.append(frame.time)
+            if most_frames and len(frames) >= most_frames:
+                return Run(np.stack(frames[:most_frames]))
         # An AVI header also counts the frames that were dropped in recording, which take no room.
         reached = (
             max(packets, 1 + round((times[-1] or 0) * (stream.average_rate or 0))) if times else 0

@@ -12,6 +12,9 @@ from angiometry.segmentation.preparation import PREPARATIONS, SIDE_MULTIPLE, to_
 # Longer images are cut into overlapping tiles, which bounds the network's memory.
 LONGEST_WHOLE = 1024
 OVERLAP = 192
+# Frames up to this many times the model's side are not shrunk: training zooms about as far, and
+# shrinking loses the thinnest vessels.
+KEPT_UP_TO = 1.6
 
 
 def predict(image: np.ndarray, model: Model, frame_side: int) -> np.ndarray:
@@ -20,14 +23,20 @@ def predict(image: np.ndarray, model: Model, frame_side: int) -> np.ndarray:
     `frame_side` is the shorter side of the frames that the image came from: a mosaic is scaled
     like its frames, never by its length.
     """
-    scale = model.frame_side / frame_side
-    height, width = (max(1, round(side * scale)) for side in image.shape)
+    height, width = working_shape(image.shape, frame_side, model.frame_side)
     working = to_unit(resized(image, (height, width)))
     if height % SIDE_MULTIPLE or width % SIDE_MULTIPLE:
         below, right = -height % SIDE_MULTIPLE, -width % SIDE_MULTIPLE
         working = cv2.copyMakeBorder(working, 0, below, 0, right, cv2.BORDER_REFLECT_101)
     prepared = PREPARATIONS[model.preparation](working)
     return resized(_blend_tiles(prepared, model)[:height, :width], image.shape)
+
+
+def working_shape(shape: tuple[int, ...], frame_side: int, model_side: int) -> tuple[int, ...]:
+    """The size at which a network that was made for frames of `model_side` sees an image."""
+    if model_side <= frame_side <= KEPT_UP_TO * model_side:
+        return shape
+    return tuple(max(1, round(side * model_side / frame_side)) for side in shape)
 
 
 def _blend_tiles(prepared: np.ndarray, model: Model) -> np.ndarray:

@@ -12,14 +12,21 @@ import numpy as np
 from angiometry.segmentation.enhancement import enhance
 
 SIDE_MULTIPLE = 32
+LEAST_SPAN = 0.2
 
 
 def to_unit(image: np.ndarray) -> np.ndarray:
     """Float32 in 0..1, whatever the bit depth: the brightest pixel becomes 1, and 0 stays 0."""
-    low, high, _, _ = cv2.minMaxLoc(image)
-    low = min(low, 0)
-    unit = np.multiply(image, np.float32(1 / (high - low or 1)), dtype=np.float32)
-    return unit - np.float32(low / (high - low)) if low else unit
+    darkest, white, _, _ = cv2.minMaxLoc(image)
+    bulk = float(cv2.medianBlur(image[::8, ::8].astype(np.float32), 3).max())
+    # A hot pixel far above the rest must not darken everything else.
+    has_outliers = 0 < 8 * (bulk - darkest) < white - darkest
+    white = bulk if has_outliers else white
+    # Values that lie far above zero carry an offset, which would hide their contrast.
+    black = min(darkest, max(0, white - (white - darkest) / LEAST_SPAN))
+    unit = np.subtract(image, black, dtype=np.float32) if black else image
+    unit = np.multiply(unit, np.float32(1 / (white - black or 1)), dtype=np.float32)
+    return np.minimum(unit, 1) if has_outliers else unit
 
 
 def local_contrast(image: np.ndarray) -> np.ndarray:

@@ -1,0 +1,1 @@
+"""DICOM files to runs. Section numbers are those of the standard's part 3."""

@@ -1,0 +1,83 @@
+"""Checks that send a case to review, each with its reason in words."""
+
+import cv2
+import numpy as np
+
+from angiometry.datatypes.analysis import Still
+from angiometry.datatypes.segmentation import Segmentation
+
+# Areas are shares of a square frame, so that they hold for any frame size and for mosaics.
+LEAST_VESSEL_AREA = 0.003
+LEAST_TREE_AREA = 0.012
+MOST_COVERAGE = 0.35
+LEAST_CONTRAST_TO_NOISE = 1.5
+# The share of the mask that its largest pieces must hold. Both legs may be in one image.
+LEAST_CONNECTED, MAIN_PIECES = 0.6, 3
+LEAST_MEAN_PROBABILITY = 0.8
+LEAST_GREY_LEVELS = 8
+
+
+def why_nothing_to_measure(still: Still, mask: np.ndarray, measured: np.ndarray, is_corrected: bool) -> str | None:
+    """`measured` is the part of the mask that lies in the region of interest."""
+    if np.ptp(still.image) == 0:
+        return "The image is blank."
+    if is_corrected and not mask.any():
+        return "The corrected mask holds no vessels."
+    # Specks and slivers of bone are no vessels.
+    if not is_corrected and _piece_areas(mask)[0] < LEAST_VESSEL_AREA * still.frame_side**2:
+        return "No vessels were found."
+    return None if measured.any() else "No vessels lie in the region."
+
+
+def doubts_about_mask(still: Still, found: Segmentation) -> list[str]:
+    """For a network's mask that holds vessels."""
+    areas = _piece_areas(found.mask)
+    doubts = []
+    if _is_unlike_an_angiogram(still, found):
+        doubts.append("The image does not look like an angiogram.")
+    elif areas.sum() < LEAST_TREE_AREA * still.frame_side**2:
+        doubts.append("There is little contrast agent: only a small piece of vessel shows.")
+    elif contrast_to_noise(still.image, found.mask, still.field) < LEAST_CONTRAST_TO_NOISE:
+        doubts.append("There is little contrast agent: the vessels are barely darker than their surroundings.")
+    if (connected := areas[:MAIN_PIECES].sum() / areas.sum()) < LEAST_CONNECTED:
+        doubts.append(f"The mask is broken up: its {MAIN_PIECES} largest pieces hold only {connected:.0%} of it.")
+    return doubts
+
+
+def doubts_about_joins(still: Still) -> list[str]:
+    if still.mosaic is None:
+        return []
+    from angiometry.composition.stitching import WEAK_JOIN
+
+    weak = np.flatnonzero(still.mosaic.confidence < WEAK_JOIN) + still.frames[0]
+    if not weak.size:
+        return []
+    others = f", and {weak.size - 1} more" if weak.size > 1 else ""
+    return [f"The mosaic has a weak join between frames {weak[0]} and {weak[0] + 1}{others}."]
+
+
+def contrast_to_noise(image: np.ndarray, mask: np.ndarray, field: np.ndarray) -> float:
+    """How far the vessels lie below what is around them, in units of that ground's own scatter."""
+    grey = cv2.GaussianBlur(image.astype(np.float32), (0, 0), 1)
+    ground = field & (cv2.dilate(mask.view(np.uint8), np.ones((5, 5), np.uint8)) == 0)
+    window = (min(image.shape) // 16 | 1,) * 2
+    weight = cv2.blur(ground.astype(np.float32), window)
+    darkness = cv2.blur(grey * ground, window) / np.maximum(weight, 1e-3) - grey
+    on, beside = darkness[mask & (weight > 0.05)], darkness[ground & (weight < 0.99)]
+    if not (on.size and beside.size):
+        return np.inf
+    return float(on.mean() / max(1.4826 * np.median(np.abs(beside)), 1e-9))
+
+
+def _is_unlike_an_angiogram(still: Still, found: Segmentation) -> bool:
+    return bool(
+        found.mask.sum() > MOST_COVERAGE * still.field.sum()
+        or found.probability[found.mask].mean() < LEAST_MEAN_PROBABILITY
+        or np.unique(still.image[::4, ::4]).size < LEAST_GREY_LEVELS
+    )
+
+
+def _piece_areas(mask: np.ndarray) -> np.ndarray:
+    """Largest first, and a single 0 for an empty mask."""
+    stats = cv2.connectedComponentsWithStats(mask.view(np.uint8))[2]
+    return np.sort(np.append(stats[1:, cv2.CC_STAT_AREA], 0))[::-1]
