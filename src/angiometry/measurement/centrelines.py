@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from angiometry.measurement.courses import Course
-from angiometry.measurement.curves import Curves
+from angiometry.measurement.curves import Curves, box_variance
 from angiometry.measurement.graph import Graph
 from angiometry.measurement.pixels import sampled
 
 # Each wall is sought over this many pixels, from a little short of the nearest one.
 WALL_SEARCH_PX = 7
 WALL_LEAD_PX = 2.0
+NARROWER = 0.95
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +26,10 @@ class Centrelines:
     diameters: np.ndarray
     seen: np.ndarray
     """True where both walls are in view. Elsewhere the diameter is interpolated."""
-    bridged: np.ndarray
+    outline: np.ndarray
+    """The mask's own diameters."""
+    smear: float
+    """The variance by which blur and smoothing have spread the diameters along the line."""
 
 
 def centrelines_of(graph: Graph, courses: list[Course], solid: np.ndarray) -> Centrelines:
@@ -42,18 +46,16 @@ def centrelines_of(graph: Graph, courses: list[Course], solid: np.ndarray) -> Ce
     normals = normals_of(curves, places, reach)
     (left, right), found = _walls(solid * np.uint8(255), places, normals, radii)
     cut_off = np.array(graph.clearances)[pixels] < radii + 1
-    seen = found & ~hidden & ~cut_off
-    shift = curves.filled(np.where(seen & ~bridged, (left - right) / 2, 0), seen)
-    widths = np.where(seen & ~bridged, np.maximum(left + right, 1), 2 * radii)
-    return Centrelines(
-        courses,
-        curves,
-        curves.smoothed(places + normals * curves.mean(shift, 2), 2),
-        normals,
-        curves.mean(curves.mean(curves.filled(widths, seen), 2), 1),
-        seen | bridged,
-        bridged,
-    )
+    clear = found & ~hidden & ~cut_off & ~bridged
+    shift = curves.filled(np.where(clear, (left - right) / 2, 0), clear)
+    widths = np.where(found & ~bridged, np.maximum(left + right, 1), 2 * radii)
+    seen = clear | bridged
+    # Another vessel can only add to the width, so a hidden stretch that is narrower is real.
+    seen |= found & ~cut_off & (widths < NARROWER * curves.filled(widths, seen))
+    diameters = curves.mean(curves.mean(curves.filled(widths, seen), 2), 1)
+    places = curves.smoothed(places + normals * curves.mean(shift, 2), 2)
+    smear = box_variance(2) + box_variance(1)
+    return Centrelines(courses, curves, places, normals, diameters, seen, diameters, smear)
 
 
 def smoothing_reach(radii: np.ndarray) -> np.ndarray:
@@ -97,4 +99,4 @@ def _walls(
         np.minimum(cover, sampled(levels, probe.T).T, out=cover)
         total += cover
         probe += outward
-    return lead + total / 255, (cover < 128).all(axis=0)
+    return lead + total / 255, cover.max(axis=0) < 128

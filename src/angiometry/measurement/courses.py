@@ -43,7 +43,7 @@ def resolve_crossings(graph: Graph) -> None:
 
 
 def _cross(graph: Graph, arms: list[Arm], link: Arm | None) -> bool:
-    """Join four arms in pairs if they make an X. With a `link`, the first two are on its near end."""
+    """Join four arms in pairs if they make an X. With a `link`, the first two are at one end."""
     if any(arm.twin in arms for arm in arms):
         return False
     bearings = [graph.bearing(arm) for arm in arms]

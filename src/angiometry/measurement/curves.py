@@ -28,11 +28,6 @@ class Curves:
         reach = np.minimum(reach, self._to_end)
         return self.mean(self.mean(values, reach), reach)
 
-    def denoised(self, values: np.ndarray, reach: np.ndarray | int) -> np.ndarray:
-        """Smoothing that keeps a dip's depth, by putting back the smooth part of what it took."""
-        smooth = self.mean(self.mean(values, reach), reach)
-        return smooth + self.mean(self.mean(values - smooth, reach), reach)
-
     def change(self, values: np.ndarray, reach: np.ndarray | int) -> np.ndarray:
         ahead = np.minimum(self.index + reach, self.last)
         return values[ahead] - values[np.maximum(self.index - reach, self.first)]
@@ -51,3 +46,8 @@ class Curves:
         """Each point's way along its own curve."""
         way = np.abs(np.diff(places, prepend=places[0])).cumsum()
         return way - way[self.first]
+
+
+def box_variance(reach: int) -> float:
+    """By how much a running mean spreads a point, in points squared."""
+    return reach * (reach + 1) / 3

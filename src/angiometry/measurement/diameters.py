@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from angiometry.measurement.centrelines import Centrelines, normals_of, smoothing_reach
+from angiometry.measurement.curves import box_variance
 from angiometry.measurement.profiles import Fit, Optics, Profiles, across, offsets_within
 
 # A profile reaches this many of the mask's radii to either side, and a margin beyond.
@@ -52,10 +53,18 @@ def with_image_diameters(
     found = curves.mean(explained, 2) > LEAST_EXPLAINED * curves.mean(profiles.energies, 2)
     merits = _with_steady_gain(lines, profiles, fit, seen & found, trunk)
     fitted = 2 * profiles.best_radii(merits)
+    # Where the image cannot be read, the mask is followed, with its nearby error put right.
     seen &= explained > 0
-    diameters = curves.filled(np.where(seen, fitted, lines.diameters), seen)
-    diameters = np.maximum(curves.denoised(diameters, 2), 0.5)
-    return replace(lines, places=places, normals=normals, diameters=diameters, seen=seen)
+    ratios = np.where(seen, fitted / lines.diameters, 1)
+    nearby = curves.filled(curves.mean(ratios * seen, 6) / curves.mean(seen + 1e-9, 6), seen)
+    diameters = lines.diameters * np.where(seen, ratios, np.where(nearby > 0, nearby, 1))
+    return replace(
+        lines,
+        places=places,
+        normals=normals,
+        diameters=curves.mean(curves.mean(diameters, SMOOTH), 1),
+        smear=optics.blur**2 + 2 * box_variance(1) + box_variance(SMOOTH),
+    )
 
 
 def _windows(lines: Centrelines, solid: np.ndarray, margin: float) -> np.ndarray:
@@ -93,9 +102,13 @@ def _with_steady_gain(
     reach = round(GAIN_REACH * trunk)
     usual = curves.mean(weights * log_gains[best], reach) / curves.mean(weights, reach)
     misfit = (profiles.energies - fit.explained[best]) / profiles.windows
-    doubt = curves.mean(misfit, 8) * (NOISE_PX / GAIN_SPREAD**2)
-    strays = log_gains - usual.astype(np.float32)[:, None]
-    return fit.explained - doubt.astype(np.float32)[:, None] * strays**2
+    doubt = curves.mean(misfit, 8) * NOISE_PX
+    strays = ((log_gains - usual.astype(np.float32)[:, None]) / GAIN_SPREAD) ** 2
+    outlined = lines.diameters.astype(np.float32)[:, None] / 2
+    strays += ((profiles.radii - outlined) / (MASK_SPREAD_PX + 0.05 * outlined)) ** 2
+    return fit.explained - doubt.astype(np.float32)[:, None] * strays
 
 
 NOISE_PX = 2.0
+SMOOTH = 1
+MASK_SPREAD_PX = 1.0

@@ -165,7 +165,8 @@ class Graph:
         if approach > 0.25 and way >= 1:
             end = inward.place - inward.heading * way / min(approach, 1)
             added = self.add_pixels(inward.place, end, self.radii[tip])
-            self.hidden.update(added)
+            for pixel in added:
+                self.clearances[pixel] = 0
             self._restart(arm, added[::-1] + arm.pixels)
 
     def _restart(self, arm: Arm, pixels: list[int]) -> None:

@@ -59,7 +59,8 @@ def find_stumps(
         inlet = inlets.setdefault(end.piece, end)
         if end.leaves_field and not inlet.leaves_field and end.diameter > 0.7 * inlet.diameter:
             inlets[end.piece] = end
-    stumps, taken = [], set()
+    stumps = []
+    taken: set[End] = set()
     for end in ends:
         if end in taken or end.diameter < wide or not end.abrupt:
             continue

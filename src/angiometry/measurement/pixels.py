@@ -59,12 +59,13 @@ def at_pixels(image: np.ndarray, places: np.ndarray) -> np.ndarray:
 
 def sampled(image: np.ndarray, places: np.ndarray) -> np.ndarray:
     """Values at (n, m) places, interpolated, in the image's own type. The border runs on."""
-    if len(places) > REMAP_LIMIT:
-        return np.concatenate([sampled(image, half) for half in np.array_split(places, 2)])
     if max(image.shape) > REMAP_LIMIT:
-        raise InputError(
-            f"The image is {max(image.shape):,} px long, and at most {REMAP_LIMIT:,} can be "
-            "measured. Measure it in parts."
-        )
+        corners = as_rows(places).reshape(-1, 2)
+        last = np.subtract(image.shape[::-1], 1)
+        left, top = corners.min(axis=0).clip(0, last).astype(int)
+        right, bottom = corners.max(axis=0).clip(0, last).astype(int) + 2
+        image, places = image[top:bottom, left:right], places - complex(left, top)
+    if max(*image.shape, len(places)) > REMAP_LIMIT:
+        return np.concatenate([sampled(image, half) for half in np.array_split(places, 2)])
     where = np.ascontiguousarray(places, np.complex64)[..., None].view(np.float32)
-    return cv2.remap(image, where, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    return cv2.remap(image, where, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)

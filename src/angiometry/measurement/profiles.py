@@ -8,7 +8,6 @@ Profiles are folded about the axis, which removes any slope in the background.
 """
 
 from dataclasses import dataclass
-from itertools import product
 
 import numpy as np
 
@@ -20,7 +19,8 @@ OFFSET_STEP_PX = 0.7
 RADIUS_STEP_PX = 0.35
 SHADOW_STEP_PX = OFFSET_STEP_PX / 4
 LEAST_BLUR_PX = 0.35
-SEARCH_ROUNDS = 6
+FLATNESS_RANGE = (0.001, 0.995)
+SEARCH_ROUNDS = 3
 
 
 @dataclass(frozen=True)
@@ -69,14 +69,14 @@ class Profiles:
 
     def fit(self, shadows: np.ndarray) -> Fit:
         """Linear least squares for the gain and the background, at every radius."""
-        overlap = self._weighted @ shadows.T
-        spread = self._weights @ (shadows**2).T - (self._weights @ shadows.T) ** 2 / self._total
+        columns = shadows.mT
+        overlap = self._weighted @ columns
+        spread = self._weights @ columns**2 - (self._weights @ columns) ** 2 / self._total
         gains = np.maximum(overlap, 0) * self._allowed / np.maximum(spread, np.float32(1e-12))
         return Fit(gains * overlap, gains)
 
     def best_radii(self, merits: np.ndarray) -> np.ndarray:
-        position, _ = _peaks(merits)
-        return np.interp(position, np.arange(len(self.radii)), self.radii)
+        return _between(self.radii, _peaks(merits)[0])
 
     def miscentring(self, shadows: np.ndarray, fit: Fit) -> np.ndarray:
         """How far to the left of each profile's middle its tube lies, by one Newton step."""
@@ -90,22 +90,28 @@ class Profiles:
         return np.divide(lopsided, strength, out=np.zeros_like(lopsided), where=strength > 0)
 
     def best_optics(self, chord: float, bore: float = 0.0) -> Optics:
-        """The blur and saturation that explain most, by a search in shrinking steps.
+        """The blur and saturation that explain most, from a coarse grid and then finer ones.
 
-        Flatness runs from 0 to 1, and is a half where k is 2 over a typical `chord`.
+        Flatness runs from 0 to 1, and is a half where k is 2 over a typical `chord`. A flatter
+        tube under more blur looks much the same, so each flatness is judged at its own best blur.
         """
         shares = 1 / np.maximum(self.energies, np.median(self.energies) or 1)
-        blur, flatness, step = Optics.blur * max(1, chord / 30), 0.5, 1.0
+        flatnesses = np.linspace(*FLATNESS_RANGE, 5)
+        blurs = np.geomspace(LEAST_BLUR_PX, max(3.5, chord / 8), 6)
         for _ in range(SEARCH_ROUNDS):
-            turns = np.array([-step, 0, step])
-            blurs = np.maximum(blur * 2**turns, LEAST_BLUR_PX)
-            flatnesses = np.clip(flatness + 0.3 * turns, 0.001, 0.995)
-            saturations = 2 * flatnesses / (1 - flatnesses) / chord
-            pairs = product((self._sharp(k, bore) for k in saturations), map(self._kernel, blurs))
-            merits = [_peaks(self.fit(a @ b).explained)[1] @ shares for a, b in pairs]
-            row, column = divmod(int(np.argmax(merits)), 3)
-            blur, flatness, step = blurs[column], flatnesses[row], 0.55 * step
-        return Optics(float(blur), float(saturations[row]), bore)
+            sharp = np.stack([self._sharp(_saturation(f, chord), bore) for f in flatnesses])
+            shadows = sharp[:, None] @ np.stack([self._kernel(blur) for blur in blurs])
+            explained = self.fit(shadows).explained
+            heights = _peaks(explained.reshape(-1, len(self.radii)))[1]
+            columns, merits = _peaks(heights.reshape(len(sharp), len(blurs), -1) @ shares)
+            row = _peaks(merits[None])[0][0]
+            flatness = float(_between(flatnesses, row))
+            blur = np.exp(_between(np.log(blurs), _between(columns, row)))
+            step = np.ptp(flatnesses) / 8
+            low, high = np.clip([flatness - step, flatness + step], *FLATNESS_RANGE)
+            flatnesses = np.linspace(low, high, 3)
+            blurs = np.maximum(blur, 1.15 * LEAST_BLUR_PX) * 1.15 ** np.arange(-1.5, 2)
+        return Optics(float(blur), _saturation(flatness, chord), bore)
 
     def _sharp(self, saturation: float, bore: float) -> np.ndarray:
         radii, fine, step = self.radii[:, None], self._fine, np.gradient(self._fine)
@@ -137,6 +143,14 @@ def across(
     return sampled(image, middles + rays), sampled(image, middles - rays)
 
 
+def _saturation(flatness: float, chord: float) -> float:
+    return float(2 * flatness / (1 - flatness) / chord)
+
+
+def _between(values: np.ndarray, position: np.ndarray) -> np.ndarray:
+    return np.interp(position, np.arange(len(values)), values)
+
+
 def _grid(step: float, reach: float) -> np.ndarray:
     count = np.ceil(np.arcsinh(reach / EVEN_WITHIN_PX) * EVEN_WITHIN_PX / step)
     even = (np.arange(count, dtype=np.float32) + 0.5) * step
@@ -148,6 +162,6 @@ def _peaks(merits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     best = merits.argmax(axis=1).clip(1, merits.shape[1] - 2)
     flat = np.arange(len(best)) * merits.shape[1] + best
     before, middle, after = merits.take(flat - 1), merits.take(flat), merits.take(flat + 1)
-    bend = np.maximum(2 * middle - before - after, 1e-20)
-    shift = np.clip(after - before, -bend, bend) / (2 * bend)
-    return best + shift, middle + shift * (after - before) / 4
+    slope, bend = (after - before) / 2, 2 * middle - before - after
+    shift = slope / np.maximum(np.maximum(bend, np.abs(slope)), 1e-20)
+    return best + shift, middle + shift * (slope - shift * bend / 2)

@@ -37,6 +37,7 @@ def without_pinholes(mask: np.ndarray) -> np.ndarray:
 
 
 def skeleton_of(solid: np.ndarray) -> Skeleton:
+    """`solid` comes from `without_pinholes`: a hole of one pixel would pass for a vessel's own."""
     framed = cv2.copyMakeBorder(solid, 1, 1, 1, 1, cv2.BORDER_CONSTANT)
     width = framed.shape[1]
     steps = NEIGHBOURS @ (1, width)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from angiometry.measurement.centrelines import Centrelines
@@ -19,9 +20,11 @@ GRADED_PX = 6.0
 HEALTHY_LENGTH = 1.5
 HEALTHY_WITHIN = 8.0
 # Beyond a narrowing the vessel must widen again by this share of the depth.
-RECOVERY = 0.4
+RECOVERY = 0.3
 # A lesion reaches as far as this share of its depth.
 SHOULDER = 0.15
+TANDEM = 1.5
+BOTTOM = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,18 +40,18 @@ class Narrowing:
 def find_narrowings(lines: Centrelines, distances: np.ndarray, trunk: float) -> list[Narrowing]:
     thinnest = max(GRADED_PX, GRADED_SHARE * trunk)
     widest = np.maximum.reduceat(lines.diameters, lines.curves.starts[:-1])
-    found = []
-    for curve in np.flatnonzero(widest > thinnest):
-        part = lines.curves.part(curve)
-        found += _along(
-            lines.diameters[part], lines.seen[part], distances[part], thinnest, part.start
-        )
+    found: list[Narrowing] = []
+    for curve in np.flatnonzero(widest > thinnest).tolist():
+        found += _along(lines, curve, distances, thinnest)
     return found
 
 
 def _along(
-    diameters: np.ndarray, seen: np.ndarray, distances: np.ndarray, thinnest: float, start: int
+    lines: Centrelines, curve: int, distances: np.ndarray, thinnest: float
 ) -> Iterator[Narrowing]:
+    part = lines.curves.part(curve)
+    start = part.start
+    diameters, seen, distances = lines.diameters[part], lines.seen[part], distances[part]
     calibre = float(np.sort(diameters)[len(diameters) * 3 // 4])
     half = max(3, round(HEALTHY_LENGTH * calibre / 2))
     if len(diameters) < 4 * half:
@@ -61,24 +64,31 @@ def _along(
     recovery = np.minimum(before, after) - diameters
     open_ = (recovery > RECOVERY * shares * (before + after) / 2) & (before + after > 2 * thinnest)
     shares *= open_
-    while shares.max() > 0.9 * LEAST_SHARE:
+    noise = 1.5 * np.median(np.abs(diameters - levels))
+    while shares.max() > 0.8 * LEAST_SHARE:
         at = int(shares.argmax())
         low = max(at - reach, 0)
-        left = low + _anchor(levels[low : at + 1], reverse=True)
-        right = at + _anchor(levels[at : at + reach + 1], reverse=False)
-        references = np.interp(distances, distances[[left, right]], levels[[left, right]])
+        left = low + int(levels[low : at + 1].argmax())
+        right = at + int(levels[at : at + reach + 1].argmax())
+        references = np.interp(distances, distances[[left, right]], [before[at], after[at]])
         depths = references - diameters
         healthy = np.flatnonzero(depths < SHOULDER * depths[at])
         first = max(healthy[healthy < at].max(initial=0), left)
         last = min(healthy[healthy > at].min(initial=len(depths) - 1), right)
-        shares[max(min(first, at - 2 * half), 0) : max(last, at + 2 * half) + 1] = 0
-        share = depths[at] / references[at]
+        apart = round(TANDEM * references[at])
+        shares[max(min(first, at - apart), 0) : max(last, at + apart) + 1] = 0
         shown = slice(
             max(min(left, first - 2 * half), 0), min(max(right, last + 2 * half) + 1, len(depths))
         )
+        if references[at] < thinnest:
+            continue
+        if last - first < 4:
+            continue
+        at = first + _sharpen_bottom(diameters[first : last + 1], at - first, noise, lines.smear)
+        share = 1 - diameters[at] / references[at]
         beside = np.r_[depths[shown.start : first + 1], depths[last : shown.stop]]
         stands_out = depths[at] > UNEVENNESS_FACTOR * np.sqrt(np.mean(beside**2))
-        if references[at] > thinnest and share > (LEAST_SHARE if stands_out else SIGNIFICANT_SHARE):
+        if share > (LEAST_SHARE if stands_out else SIGNIFICANT_SHARE):
             yield Narrowing(
                 start + at,
                 slice(start + first, start + last + 1),
@@ -87,8 +97,16 @@ def _along(
             )
 
 
-def _anchor(levels: np.ndarray, reverse: bool) -> int:
-    return int(levels.argmax())
+def _sharpen_bottom(diameters: np.ndarray, at: int, noise: float, smear: float) -> int:
+    """Replace a dip's bottom by a parabola, with the smear taken out. Gives the lowest point."""
+    above = np.flatnonzero(diameters > diameters[at] + 0.2 + BOTTOM * min(noise, 0.3))
+    first = max(min(above[above < at].max(initial=-1) + 1, at - 2), 0)
+    last = min(max(above[above > at].min(initial=len(diameters)) - 1, at + 2), len(diameters) - 1)
+    x = np.arange(first - at, last - at + 1)
+    bend, slope, height = np.polyfit(x, diameters[first : last + 1], 2)
+    fitted = (bend * x + slope) * x + height - max(bend, 0) * smear
+    diameters[first : last + 1] = np.maximum(fitted, diameters[at] / 3)
+    return first + int(fitted.argmin())
 
 
 def _running_median(values: np.ndarray, half: int) -> np.ndarray:
@@ -99,6 +117,4 @@ def _running_median(values: np.ndarray, half: int) -> np.ndarray:
 
 def _running_greatest(values: np.ndarray, reach: int) -> np.ndarray:
     """The greatest of each value and the `reach` before it."""
-    import cv2
-
     return cv2.dilate(values[None], np.ones((1, reach + 1), np.uint8), anchor=(reach, 0))[0]

@@ -47,7 +47,7 @@ def measure(
     area, inside = vessels.size, None
     if field is not None:
         inside = matching_mask(field, vessels.shape, "field")
-        vessels, area = vessels & inside, np.count_nonzero(inside)
+        vessels, area = vessels & inside, int(np.count_nonzero(inside))
         inside = squared(inside, ruler.aspect) if area < vessels.size else None
     density = float(np.count_nonzero(vessels) / max(area, 1))
 
@@ -62,8 +62,9 @@ def measure(
     if grey is not None:
         lines = with_image_diameters(lines, grey, solid, trunk)
 
+    narrowings = find_narrowings(lines, lines.curves.distances(lines.places), trunk)
     survey = Survey(lines, ruler)
-    stenoses = map(survey.stenosis, find_narrowings(lines, survey.distances, trunk))
+    stenoses = map(survey.stenosis, narrowings)
     occlusions = map(survey.occlusion, find_stumps(graph, lines, solid, grey, trunk))
     return Tree(
         unit=ruler.unit,

@@ -1,8 +1,8 @@
 """X-rays of single tubes whose every diameter is known."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from angiometry.simulation.detector import expose
@@ -25,17 +25,27 @@ class Tube:
     """The lesion's (x, y) from the image's centre."""
     flat: bool = False
     """Drawn as an even band, and not as the shadow of a cylinder."""
+    bore: float = 0
+    """An empty catheter's inner diameter over its outer one."""
 
-    def depths(self, side: int) -> np.ndarray:
-        """The share of the tube's whole thickness that each ray crosses."""
-        steps = (np.arange(side * RAYS, dtype=np.float32) + 0.5) / RAYS - side / 2
-        places = (steps - self.middle[0]) + 1j * (steps - self.middle[1])[:, None]
-        places *= np.exp(-1j * np.radians(self.angle_deg))
-        chords = 2 * np.sqrt((self._radii(places.real) ** 2 - places.imag**2).clip(0))
-        return (chords > 0).astype(np.float32) if self.flat else chords / self.diameter
+    def mask(self, side: int = 512) -> np.ndarray:
+        return self.averaged(side, lambda depths: depths > 0) > 0.5
 
-    def mask(self, side: int) -> np.ndarray:
-        return _binned((self.depths(side) > 0).astype(np.float32)) > 0.5
+    def averaged(self, side: int, effect: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """Each pixel's mean of what the tube does to a ray, which is nothing beside the tube.
+
+        `effect` is given the share of the tube's whole thickness that each ray crosses.
+        """
+        turn = np.exp(-1j * np.radians(self.angle_deg))
+        places = (_lattice(side) - complex(*self.middle)) * turn
+        near = np.abs(places.imag) < self.diameter / 2 + 1
+        rays = places[near][:, None] + _lattice(RAYS).ravel() / RAYS * turn
+        radii = self._radii(rays.real)
+        outer, inner = (np.sqrt((r**2 - rays.imag**2).clip(0)) for r in (radii, self.bore * radii))
+        depths = outer > 0 if self.flat else 2 * (outer - inner) / self.diameter
+        image = np.zeros((side, side), np.float32)
+        image[near] = effect(depths).mean(axis=1)
+        return image
 
     def _radii(self, along: np.ndarray) -> np.ndarray:
         within = np.abs(along) < self.lesion_length / 2
@@ -59,10 +69,13 @@ def radiograph(
 
     Grey values follow the beam's strength or, if `logarithmic`, the thickness that it crossed.
     """
-    depths = tube.depths(side)
-    light = 1 - contrast * depths if logarithmic else (1 - contrast) ** depths
-    return expose(rng, _binned(light), blur=blur, photons=photons)
+    lost = tube.averaged(
+        side, lambda depths: contrast * depths if logarithmic else 1 - (1 - contrast) ** depths
+    )
+    return expose(rng, 1 - lost, blur=blur, photons=photons)
 
 
-def _binned(rays: np.ndarray) -> np.ndarray:
-    return cv2.resize(rays, None, fx=1 / RAYS, fy=1 / RAYS, interpolation=cv2.INTER_AREA)
+def _lattice(side: int) -> np.ndarray:
+    """The centres of a square's cells, as x + iy from its middle."""
+    steps = np.arange(side) - (side - 1) / 2
+    return steps + 1j * steps[:, None]
