@@ -22,8 +22,8 @@ from angiometry.measurement.tree import measure
 from angiometry.result import Result
 from angiometry.segmentation.model import load_model
 from angiometry.settings import MaskSource, Settings
-from angiometry.steps import check_large_enough, read, segment, with_dark_vessels
-from angiometry.still import make_still
+from angiometry.steps import read, with_dark_vessels
+from angiometry.still import make_still, segment_still
 
 
 def analyze(source: str | PathLike[str] | Run | ArrayLike, **options: Any) -> Result:
@@ -41,7 +41,6 @@ def analyze(source: str | PathLike[str] | Run | ArrayLike, **options: Any) -> Re
 
 
 def analyze_run(run: Run, settings: Settings, case: str) -> Result:
-    check_large_enough(run.frames.shape[1:])
     model = load_model(settings.model)
     still = make_still(run, settings)
     region = _region(settings, still.image.shape)
@@ -49,13 +48,7 @@ def analyze_run(run: Run, settings: Settings, case: str) -> Result:
     spacing, spacing_source = _scale(run, still, settings)
 
     if settings.mask is None:
-        found = segment(
-            still.image,
-            model=settings.model,
-            threshold=settings.threshold,
-            field=still.field,
-            frame_side=still.frame_side,
-        )
+        found = segment_still(still, settings)
         mask = found.mask
     else:
         found, mask = None, _fitting_mask(settings.mask, "corrected mask", still.image.shape)
@@ -69,15 +62,18 @@ def analyze_run(run: Run, settings: Settings, case: str) -> Result:
     else:
         reasons = quality.doubts_about_mask(still, found) if found else []
         aspect = spacing[0] / spacing[1] if spacing else run.pixel_aspect
-        tree = measure(measured, image=still.image, spacing_mm=spacing, field=scope, pixel_aspect=aspect)
+        tree = measure(
+            measured, image=still.image, spacing_mm=spacing, field=scope, pixel_aspect=aspect
+        )
         try:
             fractal = fractal_dimension(measured, pixel_aspect=aspect)
             hausdim = fractal_dimension(_cropped(measured, scope), method="hausdim")
         except InputError as error:
             reasons.append(str(error))
-    reasons += quality.doubts_about_joins(still)
+    if still.mosaic:
+        reasons += quality.doubts_about_joins(still.mosaic, still.frames[0])
     if run.burned_in_text:
-        reasons.append("The header warns of identifying text in the pixels: check the pictures before sharing them.")
+        reasons.append("The header warns of identifying text in the pixels: check before sharing.")
 
     return Result(
         case=case,
@@ -102,7 +98,9 @@ def _scale(run: Run, still: Still, settings: Settings) -> tuple[Spacing | None, 
         return as_spacing(settings.spacing_mm), "given by the user"
     if settings.catheter is not None:
         x, y, french = settings.catheter
-        return catheter_spacing(still.image, (x, y), french, run.pixel_aspect), f"{french:g} F catheter"
+        return catheter_spacing(
+            still.image, (x, y), french, run.pixel_aspect
+        ), f"{french:g} F catheter"
     return run.spacing_mm, run.spacing_source
 
 
@@ -116,7 +114,9 @@ def _region(settings: Settings, shape: tuple[int, ...]) -> np.ndarray | None:
     else:
         region = _fitting_mask(settings.region, "region", shape)
     if not region.any():
-        raise InputError(f"The region holds no pixel of the image, which is {shape[1]} by {shape[0]} px.")
+        raise InputError(
+            f"The region holds no pixel of the image, which is {shape[1]} by {shape[0]} px."
+        )
     return region
 
 

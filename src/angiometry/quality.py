@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from angiometry.datatypes.analysis import Still
+from angiometry.datatypes.mosaic import Mosaic
 from angiometry.datatypes.segmentation import Segmentation
 
 # Areas are shares of a square frame, so that they hold for any frame size and for mosaics.
@@ -17,7 +18,9 @@ LEAST_MEAN_PROBABILITY = 0.8
 LEAST_GREY_LEVELS = 8
 
 
-def why_nothing_to_measure(still: Still, mask: np.ndarray, measured: np.ndarray, is_corrected: bool) -> str | None:
+def why_nothing_to_measure(
+    still: Still, mask: np.ndarray, measured: np.ndarray, is_corrected: bool
+) -> str | None:
     """`measured` is the part of the mask that lies in the region of interest."""
     if np.ptp(still.image) == 0:
         return "The image is blank."
@@ -38,18 +41,20 @@ def doubts_about_mask(still: Still, found: Segmentation) -> list[str]:
     elif areas.sum() < LEAST_TREE_AREA * still.frame_side**2:
         doubts.append("There is little contrast agent: only a small piece of vessel shows.")
     elif contrast_to_noise(still.image, found.mask, still.field) < LEAST_CONTRAST_TO_NOISE:
-        doubts.append("There is little contrast agent: the vessels are barely darker than their surroundings.")
+        doubts.append(
+            "There is little contrast agent: the vessels are barely darker than their surroundings."
+        )
     if (connected := areas[:MAIN_PIECES].sum() / areas.sum()) < LEAST_CONNECTED:
-        doubts.append(f"The mask is broken up: its {MAIN_PIECES} largest pieces hold only {connected:.0%} of it.")
+        doubts.append(
+            f"The mask is broken up: its {MAIN_PIECES} largest pieces hold only {connected:.0%}."
+        )
     return doubts
 
 
-def doubts_about_joins(still: Still) -> list[str]:
-    if still.mosaic is None:
-        return []
+def doubts_about_joins(mosaic: Mosaic, first_frame: int) -> list[str]:
     from angiometry.composition.stitching import WEAK_JOIN
 
-    weak = np.flatnonzero(still.mosaic.confidence < WEAK_JOIN) + still.frames[0]
+    weak = np.flatnonzero(mosaic.confidence < WEAK_JOIN) + first_frame
     if not weak.size:
         return []
     others = f", and {weak.size - 1} more" if weak.size > 1 else ""

@@ -4,15 +4,14 @@ import re
 from dataclasses import dataclass, fields
 from numbers import Integral
 from os import PathLike
-from typing import Any, Literal, get_args
+from typing import Any
 
 import numpy as np
 
 from angiometry.arrays import Spacing, as_spacing
+from angiometry.choices import Polarity, StitchMethod, check_choice
 from angiometry.errors import InputError
 
-Polarity = Literal["auto", "dark", "bright"]
-StitchMethod = Literal["correlation", "features"]
 MaskSource = str | PathLike[str] | np.ndarray
 
 
@@ -52,17 +51,20 @@ class Settings:
         if self.spacing_mm is not None and self.catheter is not None:
             raise InputError("Take the scale either from a spacing or from a catheter.")
         if self.threshold is not None and not 0 < self.threshold < 1:
-            raise InputError(f"The threshold must lie between 0 and 1, like 0.5, not {self.threshold}.")
-        for name, choices in (("vessels", get_args(Polarity)), ("stitch_method", get_args(StitchMethod))):
-            if getattr(self, name) not in choices:
-                raise InputError(f"{name} must be one of {', '.join(choices)}, not {getattr(self, name)!r}.")
+            raise InputError(
+                f"The threshold must lie between 0 and 1, like 0.5, not {self.threshold}."
+            )
+        check_choice("vessels", self.vessels, Polarity)
+        check_choice("stitch_method", self.stitch_method, StitchMethod)
 
     def as_record(self) -> dict[str, Any]:
         """Plain values. Files and arrays stand as "given", since a path may name a patient."""
         record = {}
         for name in (field.name for field in fields(self)):
             value = getattr(self, name)
-            is_file = name in ("region", "mask", "model") and not isinstance(value, tuple | list | None)
+            is_file = name in ("region", "mask", "model") and not isinstance(
+                value, tuple | list | None
+            )
             record[name] = "given" if is_file else np.asarray(value).tolist()
         return record
 
@@ -90,12 +92,16 @@ def parse_region(text: str) -> tuple[int, int, int, int] | str:
     """A rectangle, or else the name of a mask file."""
     if re.search(r"[^\d\s,;.-]", text):
         return text
-    x, y, width, height = map(round, _numbers(text, (4,), "a region as X,Y,WIDTH,HEIGHT or a mask file"))
+    x, y, width, height = map(
+        round, _numbers(text, (4,), "a region as X,Y,WIDTH,HEIGHT or a mask file")
+    )
     return x, y, width, height
 
 
 def _numbers(text: str, counts: tuple[int, ...], form: str) -> list[float]:
     pieces = re.split(r"[\s,;x\\]+", text.strip())
-    if len(pieces) not in counts or not all(re.fullmatch(r"\d+\.?\d*|\.\d+", piece) for piece in pieces):
+    if len(pieces) not in counts or not all(
+        re.fullmatch(r"\d+\.?\d*|\.\d+", piece) for piece in pieces
+    ):
         raise InputError(f'Give {form}, not "{text}".')
     return [float(piece) for piece in pieces]

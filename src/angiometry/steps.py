@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from angiometry.arrays import as_grey, as_mask
+from angiometry.choices import Grouping, Polarity, check_choice
 from angiometry.composition.field import find_field
 from angiometry.composition.polarity import turned_over, vessels_are_bright
 from angiometry.datatypes.mosaic import Mosaic
@@ -16,23 +17,26 @@ from angiometry.datatypes.segmentation import Segmentation
 from angiometry.errors import InputError, ReadError
 from angiometry.segmentation.model import load_model
 from angiometry.segmentation.prediction import predict
-from angiometry.settings import Polarity, Settings
 
 SMALLEST_SIDE = 32
 
 
-def read(path: str | PathLike[str], *, vessels: Polarity = "auto") -> Run:
+def read(
+    path: str | PathLike[str], *, vessels: Polarity = "auto", folders: Grouping = "auto"
+) -> Run:
     """The run in a file, or in a folder of its frames, with the vessels dark.
 
     `vessels` says how the file shows them. By default that is judged from the pixels.
+    `folders="run"` takes a folder's pictures for one run, even if they look unrelated.
     """
     from angiometry.io.discovery import only_run_in
     from angiometry.io.formats import read_files
 
-    Settings(vessels=vessels)
+    check_choice("vessels", vessels, Polarity)
+    check_choice("folders", folders, Grouping)
     place = Path(path)
     try:
-        run = read_files(only_run_in(place) if place.is_dir() else (place,))
+        run = read_files(only_run_in(place, folders) if place.is_dir() else (place,))
     except ReadError as error:
         raise type(error)(f"{place.name}: {error}") from None
     return with_dark_vessels(run, vessels, in_place=True)
@@ -103,4 +107,6 @@ def _shows_bright_vessels(run: Run) -> bool:
         return False
     # The surround may be black or white, and must not count either way.
     field = exposed_field(run) & find_field(turned_over(run.frames[len(run.frames) // 2]))
-    return vessels_are_bright(run.frames, field, lambda image: segment(image, field=field).probability)
+    return vessels_are_bright(
+        run.frames, field, lambda image: segment(image, field=field).probability
+    )

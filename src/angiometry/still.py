@@ -12,12 +12,14 @@ from angiometry.composition.motion import table_moves
 from angiometry.datatypes.analysis import Still
 from angiometry.datatypes.mosaic import Mosaic
 from angiometry.datatypes.run import Run
+from angiometry.datatypes.segmentation import Segmentation
 from angiometry.errors import InputError, NotAnAngiogramError
 from angiometry.settings import Settings
-from angiometry.steps import exposed_field, segment
+from angiometry.steps import check_large_enough, exposed_field, segment
 
 
 def make_still(run: Run, settings: Settings) -> Still:
+    check_large_enough(run.frames.shape[1:])
     first, last = frame_range(run, settings)
     field = exposed_field(run)
     frame, filling, mosaic = settings.frame, {}, None
@@ -28,21 +30,36 @@ def make_still(run: Run, settings: Settings) -> Still:
         subtracted = _wants_subtraction(run, settings)
         frame_at = _frame_reader(run, subtracted)
         numbers = range(first, last + 1)
-        candidates = [number for number in numbers if number - 1 not in run.mask_frames] or [*numbers]
+        candidates = [number for number in numbers if number - 1 not in run.mask_frames] or [
+            *numbers
+        ]
         if frame is None and len(candidates) > 1:
             filling = filling_by_frame(
-                candidates, lambda number: segment(frame_at(number), model=settings.model, field=field).mask
+                candidates,
+                lambda number: segment(frame_at(number), model=settings.model, field=field).mask,
             )
         frame = frame or max(candidates, key=lambda number: filling.get(number, 0))
         image = frame_at(frame)
-    captions = find_captions(image)
+    captions = find_captions(image, field)
     image, field = covered(image, captions), field.copy()
-    for box in captions:
-        field[box] = False
+    for area in captions:
+        field[area] = False
     if captions and np.mean(image == np.median(image)) > 0.9:
         raise NotAnAngiogramError("It is a page of text, such as a dose report, not an angiogram.")
     frame_side = min(run.frames.shape[1:])
-    return Still(image, field, frame_side, (first, last), frame, filling, mosaic, subtracted, bool(captions))
+    return Still(
+        image, field, frame_side, (first, last), frame, filling, mosaic, subtracted, bool(captions)
+    )
+
+
+def segment_still(still: Still, settings: Settings) -> Segmentation:
+    return segment(
+        still.image,
+        model=settings.model,
+        threshold=settings.threshold,
+        field=still.field,
+        frame_side=still.frame_side,
+    )
 
 
 def frame_range(run: Run, settings: Settings) -> tuple[int, int]:
@@ -62,19 +79,27 @@ def stitch_frames(run: Run, settings: Settings) -> Mosaic:
         run,
         frames=run.frames[first - 1 : last],
         frame_times_ms=run.frame_times_ms and run.frame_times_ms[first - 1 : last],
-        mask_frames=tuple(index - first + 1 for index in run.mask_frames if first <= index + 1 <= last),
+        mask_frames=tuple(
+            index - first + 1 for index in run.mask_frames if first <= index + 1 <= last
+        ),
         table_mm=None if run.table_mm is None else run.table_mm[first - 1 : last],
     )
-    return stitch(part, method=settings.stitch_method, subtract=settings.subtract, first_frame=first)
+    return stitch(
+        part, method=settings.stitch_method, subtract=settings.subtract, first_frame=first
+    )
+
+
+def is_bolus_chase(run: Run, field: np.ndarray) -> bool:
+    return len(run.frames) > 1 and not run.rotates and bool(table_moves(run.frames, field))
 
 
 def _wants_stitching(run: Run, settings: Settings, field: np.ndarray) -> bool:
     if settings.stitch is not None:
         return settings.stitch
     first, last = frame_range(run, settings)
-    if settings.frame or run.rotates or first == last:
-        return False
-    return table_moves(run.frames[first - 1 : last], field)
+    return not settings.frame and is_bolus_chase(
+        replace(run, frames=run.frames[first - 1 : last]), field
+    )
 
 
 def _wants_subtraction(run: Run, settings: Settings) -> bool:
@@ -82,7 +107,9 @@ def _wants_subtraction(run: Run, settings: Settings) -> bool:
         has_both = 0 < len(run.mask_frames) < len(run.frames)
         return run.asks_for_subtraction and has_both and not run.rotates
     if settings.subtract and len(run.frames) == 1:
-        raise InputError("Subtraction needs a run that starts without contrast agent, not one frame.")
+        raise InputError(
+            "Subtraction needs a run that starts without contrast agent, not one frame."
+        )
     return settings.subtract
 
 

@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 Box = tuple[slice, slice]
+Area = Box | np.ndarray
 
 LEAST_HEIGHT = 5
 LEAST_STROKES = 4
@@ -19,12 +20,19 @@ LEAST_CONTRAST, STRONG_CONTRAST, NEARLY_WHITE, WHITE = 12, 80, 235, 248
 # As shares of the strokes' contrast: the step at their edges, how much their greys differ, and
 # what is left in the clearest rows beside them.
 LEAST_SHARPNESS, MOST_UNEVENNESS, MOST_CLUTTER = 0.56, 0.16, 0.1
+# Of the image's range: how far a mark outside the field stands out from the surround.
+MARK_CONTRAST = 0.25
 
 
-def find_captions(image: np.ndarray) -> list[Box]:
-    """The rows and columns of each line of bright or dark text, with a margin."""
+def find_captions(image: np.ndarray, field: np.ndarray) -> list[Area]:
+    """Each line of bright or dark text, with a margin, and the surround if it bears any."""
     grey = cv2.normalize(image, np.empty(0), 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
-    return _bright_captions(grey) + _bright_captions(~grey)
+    surround = _marked_surround(grey, field)
+    return [
+        *_bright_captions(grey),
+        *_bright_captions(~grey),
+        *([] if surround is None else [surround]),
+    ]
 
 
 def _bright_captions(grey: np.ndarray) -> list[Box]:
@@ -36,7 +44,11 @@ def _bright_captions(grey: np.ndarray) -> list[Box]:
     strokes = stands_out & (contrast > LEAST_CONTRAST) & (contrast > strongest // 2)
     boxes = []
     # Nearly white and white are tried alone too, which frees letters from anatomy that they touch.
-    for ink in (strokes, strokes & (grey > NEARLY_WHITE), (grey > WHITE) & (contrast > LEAST_CONTRAST)):
+    for ink in (
+        strokes,
+        strokes & (grey > NEARLY_WHITE),
+        (grey > WHITE) & (contrast > LEAST_CONTRAST),
+    ):
         for rows, columns in _lines(ink, tallest=side // 12):
             if _looks_printed((rows, columns), ink, grey, contrast):
                 # A first or last letter may have been lost against something that it touches.
@@ -45,12 +57,23 @@ def _bright_captions(grey: np.ndarray) -> list[Box]:
     return boxes
 
 
-def covered(image: np.ndarray, boxes: list[Box]) -> np.ndarray:
-    """The image with each box in one flat grey."""
+def covered(image: np.ndarray, areas: list[Area]) -> np.ndarray:
+    """The image with each area in one flat grey."""
     plain = image.copy()
-    for box in boxes:
-        plain[box] = np.median(image[box])
+    for area in areas:
+        plain[area] = np.median(image[area])
     return plain
+
+
+def _marked_surround(image: np.ndarray, field: np.ndarray) -> np.ndarray | None:
+    """All that lies well outside the field, if anything stands out there: that is writing."""
+    reach = np.ones((min(image.shape) // 16 | 1,) * 2, np.uint8)
+    surround = cv2.dilate(field.view(np.uint8), reach) == 0
+    values = image[surround].astype(np.float32)
+    is_marked = values.size and np.abs(values - np.median(values)).max() > MARK_CONTRAST * np.ptp(
+        image
+    )
+    return surround if is_marked else None
 
 
 def _lines(ink: np.ndarray, tallest: int) -> Iterator[Box]:
@@ -91,13 +114,20 @@ def _looks_printed(line: Box, ink: np.ndarray, grey: np.ndarray, contrast: np.nd
     strength = np.percentile(contrast[line][ink[line]], 80)
     steps = cv2.morphologyEx(contrast[line], cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8))
     letter_peaks = cv2.dilate(grey[line].max(axis=0)[None], np.ones((1, height), np.uint8))
-    beside = (slice(_widened(rows, height // 2).start, rows.start), slice(rows.stop, rows.stop + height // 2))
+    beside = (
+        slice(_widened(rows, height // 2).start, rows.start),
+        slice(rows.stop, rows.stop + height // 2),
+    )
     clutter = max(min(contrast[band, columns].mean(axis=1), default=0) for band in beside)
     sharpness = np.percentile(steps[ink[line]], 90) / strength
     unevenness = np.ptp(np.percentile(letter_peaks, (20, 80))) / strength
     # Anatomy seldom mimics a long line, which may therefore lie on a busier background.
     most_clutter = MOST_CLUTTER * np.clip(strokes / 6, 1, 4)
-    return bool(sharpness >= LEAST_SHARPNESS and unevenness <= MOST_UNEVENNESS and clutter <= most_clutter * strength)
+    return bool(
+        sharpness >= LEAST_SHARPNESS
+        and unevenness <= MOST_UNEVENNESS
+        and clutter <= most_clutter * strength
+    )
 
 
 def _widened(span: slice, margin: int) -> slice:

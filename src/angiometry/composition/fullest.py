@@ -28,7 +28,7 @@ def filling_by_frame(
 
 
 def _filling(mask: np.ndarray) -> float:
-    """Area alone favours a pool of contrast agent, and outline alone the wash-out's thin threads."""
+    """Area alone favours a pool of contrast agent, and outline alone the wash-out's threads."""
     pixels = mask.view(np.uint8)
     outline = cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8))
     return float(np.sqrt(cv2.countNonZero(pixels) * cv2.countNonZero(outline)))

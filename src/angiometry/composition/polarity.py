@@ -32,7 +32,11 @@ def vessels_are_bright(
 
 def _sureness(probability: np.ndarray) -> float:
     sure = np.count_nonzero(probability > SURE)
-    return sure / np.count_nonzero(probability > 0.5) if sure > LEAST_VESSEL_AREA * probability.size else 0
+    return (
+        sure / np.count_nonzero(probability > 0.5)
+        if sure > LEAST_VESSEL_AREA * probability.size
+        else 0
+    )
 
 
 def turned_over(frames: np.ndarray, in_place: bool = False) -> np.ndarray:

@@ -41,4 +41,4 @@ class Run:
     primary_angle_deg: float | None = None
     secondary_angle_deg: float | None = None
     patient_digest: bytes | None = field(default=None, repr=False)
-    """Tells patients apart. It could be guessed from a list of identifiers, so it is never saved."""
+    """Tells patients apart. A list of identifiers could be matched to it, so it is not saved."""

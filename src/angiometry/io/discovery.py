@@ -7,14 +7,12 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
-from typing import Literal
 
-from angiometry.errors import ReadError
+from angiometry.choices import Grouping
+from angiometry.errors import InputError, ReadError
 from angiometry.io.formats import Format, stem
+from angiometry.io.records import is_our_folder
 from angiometry.io.survey import Glance, glance_at, look_like_one_run
-
-Grouping = Literal["auto", "run", "cases"]
-"""Whether a folder's single frames are one run, one case each, or told apart by content."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +30,10 @@ class Source:
 def natural_order(path: Path) -> list[list[str | int]]:
     """A sort key that puts 2 before 10."""
     return [
-        [int(piece) if index % 2 else piece for index, piece in enumerate(re.split(r"(\d+)", part.casefold()))]
+        [
+            int(piece) if index % 2 else piece
+            for index, piece in enumerate(re.split(r"(\d+)", part.casefold()))
+        ]
         for part in path.parts
     ]
 
@@ -63,19 +64,36 @@ def group_into_runs(glances: Iterable[Glance], grouping: Grouping = "auto") -> l
         together = grouping == "run" or all(glance.is_foreign for glance in frames)
         if len(frames) > 1 and (together or (grouping == "auto" and look_like_one_run(frames))):
             path = frames[0].path.parent if len(frames) == len(files) else frames[0].path
-            sources.append(Source(tuple(glance.path for glance in frames), path, frames[0].fingerprint))
+            sources.append(
+                Source(tuple(glance.path for glance in frames), path, frames[0].fingerprint)
+            )
         else:
             sources += [_alone(glance, among_numbered=len(frames) > 1) for glance in frames]
     return sources
 
 
-def only_run_in(folder: Path) -> tuple[Path, ...]:
-    """The files of a folder that holds one run."""
-    glances = filter(None, map(glance_at, walk(folder)))
+def runs_at(place: Path, grouping: Grouping = "auto") -> list[Source]:
+    """The run that a file holds, or those below a folder."""
+    if not place.exists():
+        raise InputError(f"{place} does not exist.")
+    if not place.is_dir():
+        return [Source((place,), place)]
+    glances = filter(None, map(glance_at, walk(place, leave_out=is_our_folder)))
     by_folder = groupby(glances, key=lambda glance: glance.path.parent)
-    sources = [source for _, neighbours in by_folder for source in group_into_runs(neighbours)]
+    return [
+        source for _, neighbours in by_folder for source in group_into_runs(neighbours, grouping)
+    ]
+
+
+def only_run_in(folder: Path, grouping: Grouping = "auto") -> tuple[Path, ...]:
+    """The files of a folder that holds one run."""
+    sources = runs_at(folder, grouping)
     if len(sources) != 1:
-        advice = " Name one file, or give the folder to angiometry analyze." if sources else ""
+        advice = (
+            ' Name one file or, if they are one run\'s frames, set folders to "run".'
+            if sources
+            else ""
+        )
         raise ReadError(f"The folder holds {len(sources)} runs or unrelated pictures.{advice}")
     return sources[0].files
 

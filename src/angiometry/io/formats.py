@@ -25,7 +25,9 @@ class Format(Enum):
 SUFFIXES = {
     **dict.fromkeys((".dcm", ".dicom", ".ima"), Format.DICOM),
     **dict.fromkeys(PICTURE_SUFFIXES, Format.PICTURE),
-    **dict.fromkeys((".mp4", ".m4v", ".avi", ".mov", ".mkv", ".mpg", ".mpeg", ".wmv", ".webm"), Format.VIDEO),
+    **dict.fromkeys(
+        (".mp4", ".m4v", ".avi", ".mov", ".mkv", ".mpg", ".mpeg", ".wmv", ".webm"), Format.VIDEO
+    ),
     **dict.fromkeys((".nii", ".nii.gz"), Format.NIFTI),
     ".npy": Format.NUMPY,
 }

@@ -23,5 +23,6 @@ def check_size(frames: int, height: int, width: int, bytes_per_pixel: int) -> No
     allowed = MEMORY_SHARE * psutil.virtual_memory().available
     if needed > allowed:
         raise ReadError(
-            f"Decoded, it needs {needed / 1e9:.1f} GB of memory, and {allowed / 1e9:.1f} GB can be spared."
+            f"Decoded, it needs {needed / 1e9:.1f} GB of memory, "
+            f"and {allowed / 1e9:.1f} GB can be spared."
         )

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from angiometry.errors import OutputError
 from angiometry.version import __version__
 
 RESULT_FORMAT = 1
+STUDY_MARKER = ".angiometry-study"
 Record = dict[str, Any]
 
 # Each table's columns, with "{}" where the unit stands.
@@ -44,7 +46,9 @@ def describe(run: Run) -> Record:
         "frame_count": count,
         "frame_width_px": width,
         "frame_height_px": height,
-        "frames_per_second": 1000 * (len(times) - 1) / times[-1] if times and times[-1] > 0 else None,
+        "frames_per_second": 1000 * (len(times) - 1) / times[-1]
+        if times and times[-1] > 0
+        else None,
         "mask_frames": [index + 1 for index in run.mask_frames],
         "inverted": run.inverted,
     }
@@ -89,11 +93,19 @@ def load_record(folder: Path) -> Record | None:
         record = json.loads((folder / "result.json").read_bytes())
     except (OSError, ValueError):
         return None
-    if not isinstance(record, dict) or not {"angiometry_version", "format_version"} <= record.keys():
+    if (
+        not isinstance(record, dict)
+        or not {"angiometry_version", "format_version"} <= record.keys()
+    ):
         return None
     if record["format_version"] > RESULT_FORMAT:
         raise OutputError(f"{folder.name} was written by a later angiometry. Upgrade to use it.")
     return record
+
+
+def is_our_folder(folder: Path) -> bool:
+    """Whether it holds a case's or a study's pictures, which must not be taken for new runs."""
+    return load_record(folder) is not None or os.path.isfile(folder / STUDY_MARKER)  # noqa: PTH113
 
 
 def digest(pixels: np.ndarray) -> str:
@@ -101,6 +113,11 @@ def digest(pixels: np.ndarray) -> str:
     hashed = hashlib.sha256(str(pixels.shape).encode())
     hashed.update(np.ascontiguousarray(pixels).data)
     return hashed.hexdigest()
+
+
+def run_digest(run: Run) -> str:
+    """Equal for lossless copies of a run. UIDs are no help: anonymisers reuse them."""
+    return hashlib.sha256(f"{digest(run.frames)} {run.spacing_mm} {run.plane}".encode()).hexdigest()
 
 
 def with_unit(columns: tuple[str, ...], unit: str) -> list[str]:
@@ -131,7 +148,16 @@ def _tree_tables(tree: Tree | None, unit: str) -> Record:
         for one in (tree.branches if tree else ())
     ]
     stenoses = [
-        (number, one.branch, one.x, one.y, one.percent, one.least_diameter, one.reference_diameter, one.length)
+        (
+            number,
+            one.branch,
+            one.x,
+            one.y,
+            one.percent,
+            one.least_diameter,
+            one.reference_diameter,
+            one.length,
+        )
         for number, one in enumerate(tree.stenoses if tree else (), 1)
     ]
     occlusions = [

@@ -37,7 +37,8 @@ class Glance:
 
 def glance_at(path: Path) -> Glance | None:
     """None for a stray file, such as a CD's viewer or its DICOMDIR."""
-    kind, series, instance, is_one_frame = None, (), None, False
+    series: tuple[object, ...] = ()
+    kind, instance, is_one_frame = None, None, False
     try:
         if (kind := format_of(path)) is None:
             return None
@@ -53,7 +54,9 @@ def glance_at(path: Path) -> Glance | None:
     is_one_frame &= len(frames) == 1
     fingerprint = hashlib.sha256(frames[0].tobytes()).hexdigest()[:16]
     thumbnail = _thumbnail(frames[0]) if is_one_frame else None
-    return Glance(path, kind, is_one_frame, series, instance, frames.shape[1:], fingerprint, thumbnail)
+    return Glance(
+        path, kind, is_one_frame, series, instance, frames.shape[1:], fingerprint, thumbnail
+    )
 
 
 def look_like_one_run(glances: list[Glance]) -> bool:
@@ -85,7 +88,9 @@ def _thumbnail(frame: np.ndarray) -> np.ndarray | None:
     if np.ptp(small) <= 1e-3 * np.abs(small).max():
         return None
     # Clipping keeps one strong edge from deciding alone.
-    return np.rint(127.5 + 127.5 * np.tanh(detail / (2 * typical + 1e-3 * np.ptp(small)))).astype(np.uint8)
+    return np.rint(127.5 + 127.5 * np.tanh(detail / (2 * typical + 1e-3 * np.ptp(small)))).astype(
+        np.uint8
+    )
 
 
 def _place_in_series(path: Path) -> tuple[tuple[object, ...], float | None, bool] | None:
@@ -98,6 +103,14 @@ def _place_in_series(path: Path) -> tuple[tuple[object, ...], float | None, bool
         header = read_header(file)
         if storage_class(header) == MediaStorageDirectoryStorage:
             return None
-        shared = ("SeriesInstanceUID", "SeriesNumber", "PatientID", "Modality", "ImageType", "Rows", "Columns")
+        shared = (
+            "SeriesInstanceUID",
+            "SeriesNumber",
+            "PatientID",
+            "Modality",
+            "ImageType",
+            "Rows",
+            "Columns",
+        )
         series = (str(transfer_syntax(header)), *(text(header, keyword) for keyword in shared))
         return series, number(header, "InstanceNumber"), frame_count(header) == 1

@@ -1,5 +1,8 @@
 """Video files, and the video streams that DICOM can wrap."""
 
+from collections.abc import Sequence
+from fractions import Fraction
+from io import BytesIO
 from typing import IO
 
 import av
@@ -20,7 +23,7 @@ _OPTIONS = {
 def read_video(file: IO[bytes], most_frames: int | None = None) -> Run:
     with (
         reading("The video"),
-        av.open(file, "r", options=_OPTIONS, metadata_errors="ignore") as container,
+        av.open(file, "r", options=_OPTIONS) as container,
     ):
         if not container.streams.video:
             raise ReadError("The file has no video stream.")
@@ -57,3 +60,18 @@ def read_video(file: IO[bytes], most_frames: int | None = None) -> Run:
             else tuple(1000 * (time - times[0]) for time in times),
             encoding=f"{stream.codec_context.name} video",
         )
+
+
+def webm_bytes(frames: Sequence[np.ndarray], frames_per_second: float) -> bytes:
+    """8-bit grey frames as a video that browsers play, with little loss."""
+    buffer, rate = BytesIO(), Fraction(min(max(frames_per_second, 0.5), 60)).limit_denominator(100)
+    options = {"crf": "12", "b": "0", "deadline": "realtime", "cpu-used": "8"}
+    with av.open(buffer, "w", format="webm") as container:
+        stream = container.add_stream("vp9", rate, options)
+        assert isinstance(stream, av.VideoStream)
+        stream.height, stream.width = frames[0].shape
+        stream.pix_fmt = "yuv420p"
+        for frame in frames:
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "gray")))
+        container.mux(stream.encode())
+    return buffer.getvalue()

@@ -26,9 +26,17 @@ def case_page(analysis: Analysis, record: dict[str, Any]) -> str:
         tree=tree,
         image=picture_uri(grey),
         mask=picture_uri(pictures.mask_layer(analysis.mask)),
-        centre_lines=[_path(np.vstack([one.points[::LINE_STEP], one.points[-1]])) for one in tree.branches] if tree else [],
-        region=[_path(outline) + "Z" for outline in pictures.outlines(analysis.region)] if analysis.region is not None else [],
-        diameter_plots=[_diameter_plot(stenosis, tree.unit) for stenosis in tree.stenoses] if tree else [],
+        centre_lines=[
+            _path(np.vstack([one.points[::LINE_STEP], one.points[-1]])) for one in tree.branches
+        ]
+        if tree
+        else [],
+        region=[_path(outline) + "Z" for outline in pictures.outlines(analysis.region)]
+        if analysis.region is not None
+        else [],
+        diameter_plots=[_diameter_plot(stenosis, tree.unit) for stenosis in tree.stenoses]
+        if tree
+        else [],
         fractal_plot=analysis.fractal and _fractal_plot(analysis.fractal),
         filling_plot=_filling_plot(still) if any(still.filling.values()) else None,
         join_plot=_join_plot(still.mosaic.confidence, still.frames[0]) if still.mosaic else None,
@@ -55,7 +63,13 @@ def _fractal_plot(fit: FractalDimension) -> Markup:
     ends = fit.scales_px[[0, -1]].astype(float)
     return plot(
         [
-            Series(ends, np.exp(fit.intercept) * ends**-fit.dimension, "dashes", f"slope {-fit.dimension:.3f}", colour=1),
+            Series(
+                ends,
+                np.exp(fit.intercept) * ends**-fit.dimension,
+                "dashes",
+                f"slope {-fit.dimension:.3f}",
+                colour=1,
+            ),
             Series(fit.scales_px, fit.counts, "dots", "counted"),
         ],
         Axis("box side, px", logarithmic=True),
@@ -77,4 +91,6 @@ def _filling_plot(still: Still) -> Markup:
 
 def _join_plot(confidence: np.ndarray, first_frame: int) -> Markup:
     frames = first_frame + 1 + np.arange(len(confidence))
-    return plot([Series(frames, confidence, "dots")], Axis("frame"), Axis("confidence", limits=(0, 1)))
+    return plot(
+        [Series(frames, confidence, "dots")], Axis("frame"), Axis("confidence", limits=(0, 1))
+    )

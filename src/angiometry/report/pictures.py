@@ -29,7 +29,9 @@ def mask_layer(mask: np.ndarray) -> np.ndarray:
     """RGBA: a tint that lets the vessel show through, with a firm edge."""
     cross = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
     inner = cv2.erode(mask.view(np.uint8), cross)
-    palette = np.array([(0, 0, 0, 0), (*VESSEL, 255 * EDGE_OPACITY), (*VESSEL, 255 * FILL_OPACITY)], np.uint8)
+    palette = np.array(
+        [(0, 0, 0, 0), (*VESSEL, 255 * EDGE_OPACITY), (*VESSEL, 255 * FILL_OPACITY)], np.uint8
+    )
     return palette.take(mask + inner, axis=0)
 
 

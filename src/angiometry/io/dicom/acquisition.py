@@ -31,7 +31,9 @@ def read_dicom(path: Path, most_frames: int | None = None) -> Run:
 def _described(frames: np.ndarray, header: Dataset) -> Run:
     count = len(frames)
     spacing, spacing_source = geometry.patient_spacing(header)
-    plane = re.search(r"PLANE ([AB])\b", f"{text(header, 'ImageType')} {text(header, 'PlaneIdentification')}")
+    plane = re.search(
+        r"PLANE ([AB])\b", f"{text(header, 'ImageType')} {text(header, 'PlaneIdentification')}"
+    )
     return Run(
         frames,
         spacing_mm=spacing,
@@ -47,7 +49,8 @@ def _described(frames: np.ndarray, header: Dataset) -> Run:
         burned_in_text=text(header, "BurnedInAnnotation") == "YES",
         encoding=f"DICOM, {transfer_syntax(header).name}",
         modality=text(header, "Modality") or None,
-        machine=f"{text(header, 'Manufacturer')} {text(header, 'ManufacturerModelName')}".strip() or None,
+        machine=f"{text(header, 'Manufacturer')} {text(header, 'ManufacturerModelName')}".strip()
+        or None,
         plane=plane[1] if plane else None,
         primary_angle_deg=number(header, "PositionerPrimaryAngle"),
         secondary_angle_deg=number(header, "PositionerSecondaryAngle"),
@@ -80,13 +83,17 @@ def _mask_frames(header: Dataset, count: int) -> tuple[int, ...]:
 def _table_travel(header: Dataset, count: int) -> np.ndarray | None:
     axes = []
     for axis in ("Longitudinal", "Lateral"):
-        travel = numbers(header, f"Table{axis}Increment") or _by_frame(header, f"TableTop{axis}Position", count)
+        travel = numbers(header, f"Table{axis}Increment") or _by_frame(
+            header, f"TableTop{axis}Position", count
+        )
         axes.append(np.subtract(travel, travel[0]) if len(travel) == count else np.zeros(count))
     return np.column_stack(axes) if np.any(axes) else None
 
 
 def _rotates(header: Dataset, count: int) -> bool:
-    angles = (_by_frame(header, f"Positioner{which}Angle", count) for which in ("Primary", "Secondary"))
+    angles = (
+        _by_frame(header, f"Positioner{which}Angle", count) for which in ("Primary", "Secondary")
+    )
     swings = any(len(angle) and np.ptp(angle) > LEAST_ROTATION_DEG for angle in angles)
     return swings or text(header, "PositionerMotion") == "DYNAMIC"
 
@@ -105,5 +112,7 @@ def _patient_digest(header: Dataset) -> bytes | None:
         ("StudyInstanceUID", "StudyID"),
     ):
         if not _PLACEHOLDER.fullmatch(text(header, first)):
-            return hashlib.sha256(f"{first}\n{text(header, first)}\n{text(header, second)}".encode()).digest()
+            return hashlib.sha256(
+                f"{first}\n{text(header, first)}\n{text(header, second)}".encode()
+            ).digest()
     return None

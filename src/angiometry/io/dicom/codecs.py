@@ -40,7 +40,9 @@ def decode_frame(data: bytes, layout: Layout) -> np.ndarray:
     if _END_OF_IMAGE not in data:
         raise ReadError("The pixel data is damaged: a frame is cut off.")
     if layout.syntax in uid.JPEG2000TransferSyntaxes:
-        width, height, left, top = struct.unpack_from(">4I", data, data.index(b"\xff\x4f\xff\x51") + 8)
+        width, height, left, top = struct.unpack_from(
+            ">4I", data, data.index(b"\xff\x4f\xff\x51") + 8
+        )
         _check_shape((height - top, width - left), layout)
         pixels = imagecodecs.jpeg2k_decode(data, numthreads=1)
         # The decoder undoes JPEG 2000's own colour transforms, and no others.
@@ -50,7 +52,9 @@ def decode_frame(data: bytes, layout: Layout) -> np.ndarray:
     is_ybr = layout.photometric.startswith("YBR")
     if process == _JPEG_LS:
         pixels = imagecodecs.jpegls_decode(data)
-        return luminance(pixels if pixels.shape[:2] == shape else np.moveaxis(pixels, 0, -1), is_ybr)
+        return luminance(
+            pixels if pixels.shape[:2] == shape else np.moveaxis(pixels, 0, -1), is_ybr
+        )
     if layout.samples == 1:
         return imagecodecs.jpeg_decode(data)
     # Naming one colour space for both sides gives the samples as they were stored.
@@ -66,7 +70,9 @@ def luminance(pixels: np.ndarray, is_ybr: bool) -> np.ndarray:
 
 def _decode_rle(data: bytes, layout: Layout) -> np.ndarray:
     dtype = np.dtype(f"u{layout.bytes_per_sample}")
-    planes = np.frombuffer(imagecodecs.dicomrle_decode(data, dtype), dtype).reshape(layout.samples, -1)
+    planes = np.frombuffer(imagecodecs.dicomrle_decode(data, dtype), dtype).reshape(
+        layout.samples, -1
+    )
     pixels = planes[:, : np.prod(layout.shape)].T.reshape(*layout.shape, layout.samples)
     return luminance(pixels, layout.photometric.startswith("YBR"))
 

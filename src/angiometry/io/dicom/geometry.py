@@ -53,8 +53,14 @@ def _magnification(header: Dataset) -> float | None:
     if factor and factor >= 1:
         return factor
     to_detector = number(header, "DistanceSourceToDetector")
-    to_patient = number(header, "DistanceSourceToPatient") or number(header, "DistanceSourceToIsocenter")
-    return to_detector / to_patient if to_detector and to_patient and to_detector >= to_patient > 0 else None
+    to_patient = number(header, "DistanceSourceToPatient") or number(
+        header, "DistanceSourceToIsocenter"
+    )
+    return (
+        to_detector / to_patient
+        if to_detector and to_patient and to_detector >= to_patient > 0
+        else None
+    )
 
 
 def _opening(header: Dataset, device: str, shape: str) -> np.ndarray | None:
@@ -75,7 +81,9 @@ def _opening(header: Dataset, device: str, shape: str) -> np.ndarray | None:
     elif shape == "POLYGONAL":
         vertices = numbers(header, f"VerticesOfThePolygonal{device}")
         if len(vertices) >= 6 and len(vertices) % 2 == 0:
-            corners = np.clip(vertices, -(2**15), 2**15).reshape(-1, 2)[:, ::-1].astype(np.int32) - 1
+            corners = (
+                np.clip(vertices, -(2**15), 2**15).reshape(-1, 2)[:, ::-1].astype(np.int32) - 1
+            )
             blank = np.zeros((header.Rows, header.Columns), np.uint8)
             return cv2.fillPoly(blank, [corners], 1).view(bool)
     return None

@@ -36,16 +36,22 @@ def read_header(file: BinaryIO) -> Dataset:
 
 
 def storage_class(header: Dataset) -> uid.UID:
-    return uid.UID(header.get("SOPClassUID") or header.file_meta.get("MediaStorageSOPClassUID") or "")
+    return uid.UID(
+        header.get("SOPClassUID") or header.file_meta.get("MediaStorageSOPClassUID") or ""
+    )
 
 
 def check_is_angiogram(header: Dataset) -> None:
     kind, modality = storage_class(header), text(header, "Modality")
     if modality in _OTHER_MODALITIES:
-        raise NotAnAngiogramError(f"It is {_OTHER_MODALITIES[modality]} ({modality}), not an angiogram.")
+        raise NotAnAngiogramError(
+            f"It is {_OTHER_MODALITIES[modality]} ({modality}), not an angiogram."
+        )
     is_foreign = kind.keyword and not (kind in _XRAY_CLASSES or "SecondaryCapture" in kind.keyword)
     if is_foreign and "BiPlane" not in kind.keyword:
-        raise NotAnAngiogramError(f"It holds {kind.name.removesuffix(' Storage')}, not an angiogram.")
+        raise NotAnAngiogramError(
+            f"It holds {kind.name.removesuffix(' Storage')}, not an angiogram."
+        )
     if "Rows" not in header or "Columns" not in header:
         if kind and not kind.startswith("1.2.840.10008."):
             raise NotAnAngiogramError("It holds a manufacturer's private data, not an angiogram.")

@@ -43,7 +43,9 @@ def read_frames(file: BinaryIO, header: Dataset, most: int | None = None) -> np.
     if header.BitsAllocated not in (8, 16):
         raise ReadError(f"It has {header.BitsAllocated} bits a pixel, where 8 or 16 can be read.")
     check_size(stated, header.Rows, header.Columns, header.BitsAllocated // 8)
-    stream = getattr(header, "buffer", None) if syntax == uid.DeflatedExplicitVRLittleEndian else file
+    stream = (
+        getattr(header, "buffer", None) if syntax == uid.DeflatedExplicitVRLittleEndian else file
+    )
     assert stream is not None
     _enter_pixel_data(stream, header)
 
@@ -53,7 +55,9 @@ def read_frames(file: BinaryIO, header: Dataset, most: int | None = None) -> np.
     for decoded, frame in enumerate(islice(_decoded(stream, header, most), count), 1):
         frames[decoded - 1] = frame
     if decoded < count:
-        raise ReadError(f"The pixel data is cut off: it holds {decoded} of the header's {stated} frames.")
+        raise ReadError(
+            f"The pixel data is cut off: it holds {decoded} of the header's {stated} frames."
+        )
     return _as_displayed(frames, header)
 
 
@@ -64,14 +68,18 @@ def _enter_pixel_data(stream: BinaryIO, header: Dataset) -> None:
     start = stream.read(8 if implicit else 12)
     if start[:4] != (0x7FE0).to_bytes(2, order) + (0x0010).to_bytes(2, order):
         icon = "IconImageSequence" in header
-        raise ReadError("It has no pixel data" + (", only an icon." if icon else ": it may be cut off."))
+        raise ReadError(
+            "It has no pixel data" + (", only an icon." if icon else ": it may be cut off.")
+        )
     if transfer_syntax(header) in uid.UncompressedTransferSyntaxes:
         here = stream.tell()
         held = min(int.from_bytes(start[-4:], order), stream.seek(0, os.SEEK_END) - here)
         stream.seek(here)
         if held < (needed := get_expected_length(header)):
             whole, stated = held * frame_count(header) // needed, frame_count(header)
-            raise ReadError(f"The pixel data is cut off: it holds {whole} of the header's {stated} frames.")
+            raise ReadError(
+                f"The pixel data is cut off: it holds {whole} of the header's {stated} frames."
+            )
 
 
 def _decoded(stream: BinaryIO, header: Dataset, most: int | None) -> Iterator[np.ndarray]:
@@ -87,7 +95,9 @@ def _decoded(stream: BinaryIO, header: Dataset, most: int | None) -> Iterator[np
         yield from read_video(BytesIO(b"".join(generate_fragments(stream))), most).frames
     elif syntax in codecs.SYNTAXES:
         shape = header.Rows, header.Columns
-        layout = codecs.Layout(syntax, shape, header.SamplesPerPixel, header.BitsAllocated // 8, photometric)
+        layout = codecs.Layout(
+            syntax, shape, header.SamplesPerPixel, header.BitsAllocated // 8, photometric
+        )
         encoded = islice(_encoded_frames(stream, frame_count(header)), most)
         yield from _on_all_cores(partial(codecs.decode_frame, layout=layout), encoded)
     else:
@@ -99,10 +109,14 @@ def _encoded_frames(stream: BinaryIO, stated: int) -> Iterator[bytes]:
     try:
         yield from generate_frames(stream, number_of_frames=stated)
     except ValueError:
-        raise ReadError(f"The pixel data is cut off: it holds fewer than the header's {stated} frames.") from None
+        raise ReadError(
+            f"The pixel data is cut off: it holds fewer than the header's {stated} frames."
+        ) from None
 
 
-def _on_all_cores(decode: Callable[[bytes], np.ndarray], encoded: Iterator[bytes]) -> Iterator[np.ndarray]:
+def _on_all_cores(
+    decode: Callable[[bytes], np.ndarray], encoded: Iterator[bytes]
+) -> Iterator[np.ndarray]:
     with ThreadPoolExecutor(cv2.getNumThreads()) as pool:
         while batch := list(islice(encoded, _FRAMES_IN_FLIGHT)):
             yield from pool.map(decode, batch)
@@ -118,12 +132,17 @@ def _as_displayed(frames: np.ndarray, header: Dataset) -> np.ndarray:
             np.minimum(frames, top, out=frames)
         frames &= top
     if header.PhotometricInterpretation == "PALETTE COLOR":
-        return np.stack([codecs.luminance(apply_color_lut(frame, header), False) for frame in frames])
+        return np.stack(
+            [codecs.luminance(apply_color_lut(frame, header), False) for frame in frames]
+        )
     if header.get("PixelRepresentation") == 1:
         sign = 2 ** (bits - 1)
         frames ^= sign
         frames -= min(frames.min(), sign)
     # INVERSE restates MONOCHROME1, and does not undo it (C.8.11.3.1.2).
-    if header.PhotometricInterpretation == "MONOCHROME1" or header.get("PresentationLUTShape") == "INVERSE":
+    if (
+        header.PhotometricInterpretation == "MONOCHROME1"
+        or header.get("PresentationLUTShape") == "INVERSE"
+    ):
         np.subtract(top, frames, out=frames)
     return frames

@@ -1,0 +1,19 @@
+"""The settings that take one of a few words. The command line needs them before NumPy loads."""
+
+from typing import Literal, get_args
+
+from angiometry.errors import InputError
+
+Polarity = Literal["auto", "dark", "bright"]
+"""How a file shows its vessels."""
+StitchMethod = Literal["correlation", "features"]
+Grouping = Literal["auto", "run", "cases"]
+"""Whether a folder's single frames are told apart by content, one run, or one case each."""
+Export = Literal["coco", "nifti", "dicom"]
+View = Literal["video", "mosaic", "mask"]
+"""What a reader is shown. For a run that was not stitched, its fullest frame is the mosaic."""
+
+
+def check_choice(name: str, value: object, choices: object) -> None:
+    if value not in (words := get_args(choices)):
+        raise InputError(f"{name} must be one of {', '.join(words)}, not {value!r}.")

@@ -1,0 +1,41 @@
+"""What the commands show while they work."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import typer
+
+
+def say(line: str) -> None:
+    typer.echo(_printable(line))
+
+
+def complain(line: str) -> None:
+    typer.echo(_printable(line), err=True)
+
+
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'' if count == 1 else 's'}"
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
+    """A function that takes a stage's name, how much is done, and the total."""
+    if not sys.stderr.isatty():
+        yield lambda *_: None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = *progress.Progress.get_default_columns(), progress.MofNCompleteColumn()
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Starting", total=None)
+        yield lambda stage, done, total: bar.update(
+            task, description=stage, completed=done, total=total
+        )
+
+
+def _printable(line: str) -> str:
+    """File names can hold control characters, which would steer the terminal."""
+    return "".join(letter if letter.isprintable() else "?" for letter in line)

@@ -1,0 +1,1 @@
+"""Many cases: finds the runs, gives each a name and a worker, and keeps the table."""
