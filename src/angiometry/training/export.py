@@ -19,7 +19,8 @@ import torch
 from safetensors.torch import save
 from torch import nn
 
-from angiometry.segmentation.model import MODEL_FORMAT
+from angiometry.io.folders import write_all_new
+from angiometry.segmentation.model import MODEL_FORMAT, Model
 from angiometry.segmentation.runtime import quiet_openvino
 
 WEIGHTS = "weights.safetensors"
@@ -28,18 +29,20 @@ OPSET = 17
 TRACED_SIDE = 64
 
 
-def save_model(folder: Path, network: nn.Module, graph: bytes, card: Mapping[str, object]) -> None:
+def save_model(
+    folder: Path, network: nn.Module, graph: bytes, model: Model, about: Mapping[str, object]
+) -> None:
     """Write the graph, the weights to train on from, and last the card that makes them a model."""
     weights = {
         # Half precision halves the file, and only normalisation statistics need more.
         name: (tensor.half() if tensor.ndim == 4 else tensor).cpu().contiguous()
         for name, tensor in network.state_dict().items()
     }
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / WEIGHTS).write_bytes(save(weights))
-    (folder / "model.onnx").write_bytes(graph)
-    text = json.dumps({"format_version": MODEL_FORMAT, **card}, indent=2)
-    (folder / "model.json").write_text(text + "\n", encoding="utf-8")
+    use = ("preparation", "threshold", "frame_side", "tile_side")
+    card = {"format_version": MODEL_FORMAT, **{name: getattr(model, name) for name in use}, **about}
+    text = json.dumps(card, indent=2) + "\n"
+    files = {WEIGHTS: save(weights), "model.onnx": graph, "model.json": text.encode()}
+    write_all_new({folder / name: content for name, content in files.items()}, overwrite=True)
 
 
 def to_onnx(network: nn.Module, channels: int = 1) -> bytes:

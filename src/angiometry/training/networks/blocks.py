@@ -1,5 +1,8 @@
 """Layers that several networks share."""
 
+from collections.abc import Sequence
+from itertools import pairwise
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -44,3 +47,18 @@ class Residual(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         change = self.bn2(self.conv2(F.relu(self.bn1(self.conv1(x)), inplace=True)))
         return F.relu(self.downsample(x) + change, inplace=True)
+
+
+class Encoder(nn.ModuleList):
+    """U-Net's way down: stages with a 2 by 2 pooling between them. Gives every stage's output."""
+
+    def forward(self, x: Tensor) -> list[Tensor]:
+        features: list[Tensor] = []
+        for stage in self:
+            x = stage(F.max_pool2d(x, 2) if features else x)
+            features.append(x)
+        return features
+
+
+def encoder(channels: int, widths: Sequence[int]) -> Encoder:
+    return Encoder(convs(*pair) for pair in pairwise([channels, *widths]))
