@@ -20,8 +20,8 @@ LEAST_CONTRAST, STRONG_CONTRAST, NEARLY_WHITE, WHITE = 12, 80, 235, 248
 # As shares of the strokes' contrast: the step at their edges, how much their greys differ, and
 # what is left in the clearest rows beside them.
 LEAST_SHARPNESS, MOST_UNEVENNESS, MOST_CLUTTER = 0.56, 0.16, 0.1
-# Of the image's range: how far a mark outside the field stands out from the surround.
-MARK_CONTRAST = 0.25
+# How far a mark outside the field stands out from the surround, in grey levels of 255.
+MARK_CONTRAST = 64
 
 
 def find_captions(image: np.ndarray, field: np.ndarray) -> list[Area]:
@@ -69,11 +69,13 @@ def _marked_surround(image: np.ndarray, field: np.ndarray) -> np.ndarray | None:
     """All that lies well outside the field, if anything stands out there: that is writing."""
     reach = np.ones((min(image.shape) // 16 | 1,) * 2, np.uint8)
     surround = cv2.dilate(field.view(np.uint8), reach) == 0
-    values = image[surround].astype(np.float32)
-    is_marked = values.size and np.abs(values - np.median(values)).max() > MARK_CONTRAST * np.ptp(
-        image
+    if not surround.any():
+        return None
+    level = np.median(image[surround])
+    marks = surround & ~cv2.inRange(image, level - MARK_CONTRAST, level + MARK_CONTRAST).astype(
+        bool
     )
-    return surround if is_marked else None
+    return surround if np.count_nonzero(marks.any(axis=1)) >= LEAST_HEIGHT else None
 
 
 def _lines(ink: np.ndarray, tallest: int) -> Iterator[Box]:

@@ -28,17 +28,16 @@ def read_video(file: IO[bytes], most_frames: int | None = None) -> Run:
         if not container.streams.video:
             raise ReadError("The file has no video stream.")
         stream = container.streams.video[0]
-        stream.codec_context.options = {"err_detect": "explode"}
-        is_deep = stream.format is not None and stream.format.components[0].bits > 8
+        codec = stream.codec_context
+        codec.options = {"err_detect": "explode"}
+        is_deep = codec.format is not None and codec.format.components[0].bits > 8
         frames: list[np.ndarray] = []
         times, packets = [], 0
         for packet in container.demux(stream):
             packets += packet.size > 0
             # Headers may leave the length out, so the limits are checked as frames arrive.
             if packets % 64 == 1:
-                check_size(
-                    max(stream.frames, packets), stream.height, stream.width, 2 + 2 * is_deep
-                )
+                check_size(max(stream.frames, packets), codec.height, codec.width, 2 + 2 * is_deep)
             for frame in packet.decode():
                 if packet.is_corrupt or frame.is_corrupt:
                     raise ReadError(f"The video is damaged or cut off at frame {len(frames) + 1}.")
@@ -58,7 +57,7 @@ def read_video(file: IO[bytes], most_frames: int | None = None) -> Run:
             frame_times_ms=None
             if None in times
             else tuple(1000 * (time - times[0]) for time in times),
-            encoding=f"{stream.codec_context.name} video",
+            encoding=f"{codec.name} video",
         )
 
 
@@ -69,8 +68,8 @@ def webm_bytes(frames: Sequence[np.ndarray], frames_per_second: float) -> bytes:
     with av.open(buffer, "w", format="webm") as container:
         stream = container.add_stream("vp9", rate, options)
         assert isinstance(stream, av.VideoStream)
-        stream.height, stream.width = frames[0].shape
-        stream.pix_fmt = "yuv420p"
+        codec = stream.codec_context
+        (codec.height, codec.width), codec.pix_fmt = frames[0].shape, "yuv420p"
         for frame in frames:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "gray")))
         container.mux(stream.encode())

@@ -21,8 +21,7 @@ TEXTS = ("case", "status", "reason", "patient", "machine", "mask_source")
 def index_page(rows: list[dict[str, Any]]) -> str:
     figures = [one for one in FIGURES if any(row[one[0]] is not None for row in rows)]
     shown = [
-        {name: row[name] for name in TEXTS}
-        | {name: row[name] and round(row[name], 5) for name, _, _ in figures}
+        {name: row[name] for name in TEXTS} | {name: row[name] for name, _, _ in figures}
         for row in rows
     ]
     return render("index.html", rows=shown, figures=figures)

@@ -36,7 +36,7 @@ def icc(scores: ArrayLike, *, confidence: float = 0.95) -> dict[str, Estimate]:
 
     def estimate(noise: float, freedom: float, bias: float = 0) -> Estimate:
         tail = (1 + confidence) / 2
-        spreads = cases, cases / fdtri(tail, n - 1, freedom), cases * fdtri(tail, freedom, n - 1)
+        spreads = cases, cases / fdtri(n - 1, freedom, tail), cases * fdtri(freedom, n - 1, tail)
         return Estimate(*(float((one - noise) / (one + (k - 1) * noise + bias)) for one in spreads))
 
     bias = k * (readers - error) / n

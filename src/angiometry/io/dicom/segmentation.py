@@ -97,8 +97,18 @@ def _segmentation(analysis: Analysis, image: Dataset) -> Dataset:
         software_versions=__version__,
         device_serial_number=analysis.weights_sha256[:12],
         omit_empty_frames=False,
+        pixel_measures=_pixel_measures(image),
         specific_character_set="ISO_IR 192",
     )
+
+
+def _pixel_measures(image: Dataset) -> highdicom.PixelMeasuresSequence | None:
+    """A projection has no thickness, but highdicom reads no file that leaves the attribute out."""
+    if "PixelSpacing" not in image:
+        return None
+    measures = highdicom.PixelMeasuresSequence(image.PixelSpacing, slice_thickness=None)
+    measures[0].SliceThickness = None
+    return measures
 
 
 def _file_bytes(dataset: Dataset) -> bytes:

@@ -1,0 +1,112 @@
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from support import angiogram, cine, dice, drawn_run, picture
+
+import angiometry
+from angiometry.composition.field import find_field
+from angiometry.segmentation.enhancement import exponent_transform
+
+
+def test_it_finds_a_drawn_tree():
+    found = angiometry.segment(angiogram(side=512))
+    assert dice(found.mask, drawn_run(0, 512).vessels[4]) > 0.75
+    np.testing.assert_array_equal(found.mask, found.probability > 0.5)
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda image: image / 255,
+        lambda image: image.astype(np.uint16) * 4,
+        lambda image: image.astype(np.uint16) * 257,
+        lambda image: image.astype(np.int64),
+        lambda image: np.dstack([image] * 3),
+        lambda image: np.asfortranarray(image),
+    ],
+)
+def test_any_type_and_depth_gives_the_same_mask(saved):
+    assert (
+        dice(angiometry.segment(saved(angiogram())).mask, angiometry.segment(angiogram()).mask)
+        > 0.99
+    )
+
+
+def test_a_stack_gives_each_frames_mask():
+    np.testing.assert_array_equal(
+        angiometry.segment(cine()).mask[4], angiometry.segment(angiogram()).mask
+    )
+
+
+def test_a_long_image_has_no_seams():
+    tile = angiogram(side=512)[64:448, 96:416]
+    masks = angiometry.segment(np.tile(tile, (7, 1)), frame_side=512).mask.reshape(7, *tile.shape)
+    assert min(dice(masks[1], mask) for mask in masks[2:6]) > 0.98
+
+
+@pytest.mark.parametrize("surround", [0, 12, 255])
+@pytest.mark.parametrize("corners", [8, 90])
+def test_masks_stay_inside_a_round_or_octagonal_rim(corners, surround):
+    angles = (np.arange(corners) + 0.5) * 2 * np.pi / corners
+    rim = np.rint(256 + 225 * np.column_stack([np.cos(angles), np.sin(angles)])).astype(np.int32)
+    inside = cv2.fillConvexPoly(np.zeros((512, 512), np.uint8), rim, 1) > 0
+    found = angiometry.segment(np.where(inside, angiogram(side=512), np.uint8(surround)))
+    assert found.mask.any()
+    assert not (found.mask & ~inside).any()
+    assert dice(found.field, inside) > 0.95
+
+
+def test_an_open_frame_is_all_field():
+    assert find_field(angiogram()[40:-40, 40:-40]).all()
+
+
+@pytest.mark.parametrize(
+    "bad", [np.zeros(9), np.zeros((8, 8)), np.full((64, 64), np.nan), "a.png", None]
+)
+def test_bad_arrays_get_our_error(bad):
+    with pytest.raises(angiometry.InputError):
+        angiometry.segment(bad)
+
+
+@pytest.mark.parametrize(
+    ("name", "prototype"), [("ica-nj", 0.889), ("dca1", 0.811), ("xcad", 0.802)]
+)
+def test_dice_on_the_public_test_sets(data, name, prototype):
+    scores = [
+        dice(
+            angiometry.segment(picture(file)).mask,
+            picture(file.parents[1] / "masks" / f"{file.stem}.png") > 127,
+        )
+        for file in (data / name / "test/images").iterdir()
+    ]
+    assert np.mean(scores) > prototype - 0.003
+
+
+def test_ciet_follows_its_definition():
+    image = angiogram(side=512).astype(np.float32) * np.float32(255 / angiogram(side=512).max())
+    blend = 0
+    for beta in (0.8, 0.5, 0.2):
+        ratio = (image + 1) / (
+            cv2.GaussianBlur(image, (0, 0), beta * 255, borderType=cv2.BORDER_REFLECT) + 1
+        )
+        blend = blend + exponent_transform((ratio - ratio.min()) / np.ptp(ratio)) / 3
+    low, high = np.percentile(blend, (0.5, 99.5))
+    assert (
+        np.abs(angiometry.enhance(image) - np.clip((blend - low) / (high - low), 0, 1)).max() < 0.01
+    )
+    assert exponent_transform(np.array([0, 1])) == pytest.approx([0, 1])
+
+
+@given(
+    arrays(
+        st.sampled_from([np.uint8, np.int16, np.uint16]),
+        st.tuples(st.integers(1, 40), st.integers(1, 40)),
+    )
+)
+def test_ciet_stays_between_0_and_1(image):
+    enhanced = angiometry.enhance(image)
+    assert enhanced.shape == image.shape
+    assert 0 <= enhanced.min() <= enhanced.max() <= 1
