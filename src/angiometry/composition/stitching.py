@@ -6,16 +6,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from angiometry.arrays import as_image, as_mask
-from angiometry.composition import poses as rigid
-from angiometry.composition import subtraction
-from angiometry.composition.adjustment import adjust
-from angiometry.composition.blending import FULLEST, blend
-from angiometry.composition.features import track_features
+from angiometry.composition import dsa
+from angiometry.composition.chase import poses as rigid
+from angiometry.composition.chase import subtraction
+from angiometry.composition.chase.adjustment import adjust
+from angiometry.composition.chase.blending import FULLEST, blend
+from angiometry.composition.chase.features import track_features
+from angiometry.composition.chase.footage import Footage, footage_of, reduced, sampled
+from angiometry.composition.chase.levelling import Levels
+from angiometry.composition.chase.pattern import remove_pattern
+from angiometry.composition.chase.tracking import Join, track
+from angiometry.composition.chase.views import Views, details_of
 from angiometry.composition.field import find_field
-from angiometry.composition.footage import Footage, footage_of, reduced, sampled
-from angiometry.composition.levelling import Levels
-from angiometry.composition.tracking import Join, track
-from angiometry.composition.views import Views, details_of
 from angiometry.datatypes.mosaic import Mosaic
 from angiometry.datatypes.run import Run
 from angiometry.errors import InputError, StitchError
@@ -23,6 +25,8 @@ from angiometry.errors import InputError, StitchError
 METHODS = ("correlation", "features")
 WEAK_JOIN = 0.5
 """The confidence under which a join deserves a look."""
+# In the fine views' pixels: the standard error that makes a join weak.
+DOUBTFUL_ERROR = 0.4
 SMALLEST_SIDE = 64
 # Of the usual frame's brightness: below it, the tube had not yet started or had already stopped.
 UNEXPOSED = 0.2
@@ -56,7 +60,7 @@ def stitch(
             "The positioner rotates during this run, so its frames show different views and "
             "cannot be joined. Analyse one frame of it instead."
         )
-    stack = _as_stack(run.frames if run else frames)
+    stack = _as_stack(frames.frames if isinstance(frames, Run) else frames)
     exposed = _field(stack, field, run.shutter if run else None)
     used = _exposed_frames(stack, exposed, first_frame)
     footage = footage_of(stack[used.start : used.stop], exposed)
@@ -67,21 +71,21 @@ def stitch(
     origin = np.floor(points.min(axis=0) + 0.5)
     width, height = (np.floor(points.max(axis=0) + 0.5) - origin + 1).astype(int).tolist()
     poses = rigid.moved(poses, -origin)
-    levels = Levels(logs, poses, (height, width))
-    light, valid = blend(footage, poses, levels, (height, width), levels.all, FULLEST)
-    if subtract is not False:
-        named = [index - used.start for index in run.mask_frames if index in used] if run else []
-        masks = (
-            named
-            if subtraction.covers_leg(levels, named)
-            else subtraction.frames_before_contrast(levels)
-        )
-        if subtract := subtract or subtraction.covers_leg(levels, masks):
-            light = subtraction.subtracted(light, footage, poses, levels, masks)
+    levels = Levels(logs, poses, footage.field.shape)
+    light, valid = blend(footage, poses, levels, levels.all, FULLEST)
+    named = [index - used.start for index in run.mask_frames if index in used] if run else []
+    masks = [] if subtract is False else _mask_frames(levels, named)
+    if subtract is None:
+        subtract = subtraction.covers_leg(levels, masks)
+    if subtract:
+        behind = subtraction.background(footage, poses, levels, masks)
+        top = footage.white - footage.zero
+        light = dsa.flattened(light, behind, top, logarithmic=bool(run and run.logarithmic))
+    image, valid = (_fitted(array, height, width) for array in (light, valid))
 
     skipped = (used.start, len(stack) - used.stop)
     return Mosaic(
-        image=_as_stored(light, valid, footage),
+        image=_as_stored(image, valid, footage),
         valid=valid,
         poses=np.pad(rigid.of_uncropped(poses, footage.corner), [skipped, (0, 0), (0, 0)], "edge"),
         confidence=np.pad(confidence, skipped, constant_values=1),
@@ -124,7 +128,7 @@ def _exposed_frames(stack: np.ndarray, field: np.ndarray, first_frame: int) -> r
     """The frames between any blank ones at the run's start and end."""
     step = max(1, min(field.shape) // 32)
     pixels = np.stack([as_image(frame[::step, ::step])[field[::step, ::step]] for frame in stack])
-    low, middle, high = np.percentile(pixels, (2, 50, 98), axis=1) - min(0, float(pixels.min()))
+    low, high = np.percentile(pixels, (2, 98), axis=1) - min(0, float(pixels.min()))
     lit = (high > low) & (high >= UNEXPOSED * np.median(high))
     if not lit.any():
         raise StitchError("Every frame is blank, so there is nothing to stitch.")
@@ -146,9 +150,12 @@ def _register(
     if method == "features":
         return *_chained(track_features(footage), numbers, skipped), logs
     coarse = details_of(logs)
+    remove_pattern(coarse)
     poses, confidence = _chained(track(coarse), numbers, skipped)
     if len(poses) > 1:
-        poses = adjust([coarse, coarse, fine, fine], poses)
+        remove_pattern(fine)
+        poses, errors = adjust(coarse, fine, poses)
+        confidence = np.minimum(confidence, 1 / (1 + (errors / fine.factor / DOUBTFUL_ERROR) ** 2))
     return poses, confidence, logs
 
 
@@ -163,8 +170,21 @@ def _chained(joins: Iterable[Join], numbers: range, skipped: int) -> tuple[np.nd
                 f"Stitch each part alone, for example with --frames {part}."
             )
         poses.append(join.pose)
-        confidence.append(join.confidence)
+        confidence.append(min(join.confidence, 1))
     return np.array(poses), np.array(confidence)
+
+
+def _mask_frames(levels: Levels, named: list[int]) -> list[int]:
+    """The header often names only the first of the frames that are free of contrast agent."""
+    if named and subtraction.covers_leg(levels, named):
+        return named
+    return sorted({*named, *subtraction.frames_before_contrast(levels)})
+
+
+def _fitted(array: np.ndarray, height: int, width: int) -> np.ndarray:
+    """Cropped or padded, below and to the right."""
+    array = array[:height, :width]
+    return np.pad(array, [(0, height - array.shape[0]), (0, width - array.shape[1])])
 
 
 def _as_stored(light: np.ndarray, valid: np.ndarray, footage: Footage) -> np.ndarray:

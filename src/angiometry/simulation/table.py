@@ -11,7 +11,7 @@ from angiometry.simulation.vessels import wave
 Course = Literal["steady", "pauses", "return", "mask-first"]
 
 # Each course as (share of the run's time, share of the way down the leg).
-COURSES = {
+COURSES: dict[str, list[tuple[float, float]]] = {
     "steady": [(0, 0), (0.1, 0), (0.97, 1), (1, 1)],
     "pauses": [(0, 0), (0.2, 0), (0.4, 0.35), (0.52, 0.35), (0.7, 0.7), (0.8, 0.7), (1, 1)],
     "return": [(0, 0), (0.08, 0), (0.45, 0.7), (0.62, 0.4), (1, 1)],

@@ -17,8 +17,8 @@ def find_overlays(samples: np.ndarray, field: np.ndarray, black: float, white: f
     side = min(field.shape)
     stroke = _box(WIDEST_STROKE * side, WIDEST_STROKE * side)
     inside = cv2.erode(field.view(np.uint8), stroke).view(bool)
-    overlay = np.zeros(field.shape, np.uint8)
-    scaled = [
+    overlay: np.ndarray = np.zeros(field.shape, np.uint8)
+    scaled: list[np.ndarray] = [
         cv2.convertScaleAbs(frame, None, 255 / (white - black), -255 * black / (white - black))
         for frame in samples
     ]
@@ -29,7 +29,7 @@ def find_overlays(samples: np.ndarray, field: np.ndarray, black: float, white: f
         lasting = _letters(seen >= PERSISTENCE * len(samples), 3 * LETTER * side)
         if lasting.any():
             # Digits that change do not last, but they stand in line with letters that do.
-            in_line = cv2.dilate(lasting, _box(FRINGE * side, 8 * LETTER * side))
+            in_line: np.ndarray = cv2.dilate(lasting, _box(FRINGE * side, 8 * LETTER * side))
             overlay |= cv2.morphologyEx(
                 in_line & (seen > 0), cv2.MORPH_CLOSE, _box(LETTER * side, LETTER * side)
             )

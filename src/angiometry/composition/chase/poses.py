@@ -23,6 +23,11 @@ def angles(poses: np.ndarray) -> np.ndarray:
     return np.arctan2(poses[..., 1, 0], poses[..., 0, 0])
 
 
+def coordinates(poses: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """(n, 3): each frame's centre and angle, which `nudged` changes."""
+    return np.column_stack([centres(poses, shape), angles(poses)])
+
+
 def moved(poses: np.ndarray, shift: np.ndarray | tuple[float, float]) -> np.ndarray:
     """The poses after a shift (x, y) in the scene."""
     result = poses.copy()
@@ -72,3 +77,10 @@ def footprint(
     right, bottom = np.minimum(np.ceil(points.max(axis=0)) + 1, scene[::-1]).astype(int).tolist()
     window = slice(top, bottom), slice(left, right)
     return window, moved(pose, (-left, -top)), (bottom - top, right - left)
+
+
+def goes_back(poses: np.ndarray, distance: float) -> bool:
+    """Whether the table ever turns round and comes back by more than `distance`."""
+    places = poses[:, :, 2]
+    along = places[:, np.ptp(places, axis=0).argmax()]
+    return bool(min((np.maximum.accumulate(way) - way).max() for way in (along, -along)) > distance)

@@ -6,17 +6,17 @@ import cv2
 import numpy as np
 
 from angiometry.arrays import stretched
-from angiometry.composition import poses as rigid
-from angiometry.composition.footage import Footage
-from angiometry.composition.tracking import Join, Scene
-from angiometry.composition.views import extended, fading, shrunk_field
+from angiometry.composition.chase import poses as rigid
+from angiometry.composition.chase.footage import Footage
+from angiometry.composition.chase.tracking import Join
+from angiometry.composition.chase.views import extended, fading, shrunk_field
 
 # The paper gives no settings, so these are ours. Lengths are pixels at about this side.
 WORKING_SIDE = 480
 DENOISING = 1.5
 ILLUMINATION_WIDTH = 25
 CANNY_THRESHOLDS = (20, 50)
-# MSER finds no regions among thin lines, so the edges are laid over the image, not put in its place.
+# MSER finds no regions among thin lines, so the edges are laid over the image.
 EDGE_SHARE = 0.2
 POINTS = 600
 POINT_SIZE = 12
@@ -24,6 +24,42 @@ RATIO = 0.85
 TOLERANCE = 2.0
 LEAST_MATCHES, SURE_MATCHES = 6, 40
 LARGEST_ZOOM = 0.03
+# The mosaic so far remembers about this many frames, so that it keeps up with the bolus.
+MEMORY = 2.0
+
+
+class _Scene:
+    """What the frames so far have shown, on a canvas that grows as the table moves."""
+
+    def __init__(self, taper: np.ndarray) -> None:
+        self.taper = taper
+        self.layers = np.zeros((2, *taper.shape), np.float32)
+        self.origin = np.zeros(2)
+
+    def seen_from(self, pose: np.ndarray) -> np.ndarray:
+        return rigid.into_frame(self.layers[0], rigid.moved(pose, self.origin), self.taper.shape)
+
+    def add(self, view: np.ndarray, pose: np.ndarray) -> None:
+        self._make_room(pose)
+        window, pose, shape = rigid.footprint(
+            rigid.moved(pose, self.origin), view.shape, self.layers.shape[1:]
+        )
+        detail, weight = self.layers[:, *window]
+        fresh = rigid.into_scene(self.taper, pose, shape)
+        weight += fresh
+        detail += (rigid.into_scene(view, pose, shape) - detail) * fresh / (weight + 1e-6)
+        np.minimum(weight, MEMORY, out=weight)
+
+    def _make_room(self, pose: np.ndarray) -> None:
+        points = rigid.corners(pose, self.taper.shape) + self.origin
+        size = np.array(self.layers.shape[:0:-1])
+        before = np.where(points.min(axis=0) < 0, size, 0)
+        after = np.where(points.max(axis=0) > size - 1, size, 0)
+        if before.any() or after.any():
+            self.layers = np.pad(
+                self.layers, [(0, 0), (before[1], after[1]), (before[0], after[0])]
+            )
+            self.origin += before
 
 
 def track_features(footage: Footage) -> Iterator[Join]:
@@ -32,12 +68,12 @@ def track_features(footage: Footage) -> Iterator[Join]:
     field = shrunk_field(footage.field, factor)
     taper = fading(field, 4)
     allowed = (fading(field, 1, margin=POINT_SIZE) > 0).view(np.uint8)
-    scene, pose = Scene(taper), np.eye(2, 3)
+    scene, pose = _Scene(taper), np.eye(2, 3)
     for index in range(len(footage)):
         light = extended(footage.light(index, factor), field)
         image = prepared(light, field).astype(np.float32)
         if index:
-            known = extended(scene.seen_from(pose)[0], taper == 1)
+            known = extended(scene.seen_from(pose), taper == 1)
             motion, matches = _match(_features(image, allowed), _features(known, allowed))
             pose = pose @ np.vstack([motion, [0, 0, 1]])
             share = (matches - LEAST_MATCHES + 1) / (SURE_MATCHES - LEAST_MATCHES + 1)
@@ -68,10 +104,10 @@ def detect(image: np.ndarray, allowed: np.ndarray) -> dict[str, list[cv2.KeyPoin
 def _features(image: np.ndarray, allowed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """(k, 2) points and their descriptors, all upright since the frames turn very little."""
     grey = cv2.convertScaleAbs(image)
-    places = {point.pt for points in detect(grey, allowed).values() for point in points}
+    places = {tuple(point.pt) for points in detect(grey, allowed).values() for point in points}
     points = [cv2.KeyPoint(x, y, POINT_SIZE / 2, 0) for x, y in sorted(places)]
-    points, descriptors = cv2.SIFT.create().compute(grey, points)
-    return np.array([point.pt for point in points]), descriptors
+    kept, descriptors = cv2.SIFT.create().compute(grey, points)
+    return np.array([point.pt for point in kept]), descriptors
 
 
 def _match(frame: tuple[np.ndarray, ...], mosaic: tuple[np.ndarray, ...]) -> tuple[np.ndarray, int]:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 # In pixels of the small copy. Below lies noise; above lie exposure, shading and scatter.
-SMOOTHING, DETAIL_WIDTH = 0.8, 9
+SMOOTHING, DETAIL_WIDTH = 0.8, 7
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +66,7 @@ def _widened(image: np.ndarray) -> np.ndarray:
     return cv2.sepFilter2D(image, -1, box, box, borderType=cv2.BORDER_CONSTANT)
 
 
-def from_rim(field: np.ndarray) -> np.ndarray:
+def _from_rim(field: np.ndarray) -> np.ndarray:
     """Each pixel's distance from the nearest one outside the field or the frame."""
     framed = np.pad(field, 1).view(np.uint8)
     return cv2.distanceTransform(framed, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)[1:-1, 1:-1]
@@ -74,16 +74,19 @@ def from_rim(field: np.ndarray) -> np.ndarray:
 
 def fading(field: np.ndarray, width: float, margin: float = 0) -> np.ndarray:
     """Weights that rise smoothly from 0, `margin` inside the rim, to 1 at `width` further in."""
-    share = np.clip((from_rim(field) - margin) / width, 0, 1)
+    share = np.clip((_from_rim(field) - margin) / width, 0, 1)
     return (share * share * (3 - 2 * share)).astype(np.float32)
 
 
 def spread(values: np.ndarray) -> float:
     """The standard deviation about zero of the bulk of the values, whatever the rest do."""
-    sizes = np.abs(values).ravel()
-    if not sizes.size:
-        return 0.0
-    return 1.4826 * float(np.partition(sizes, sizes.size // 2)[sizes.size // 2])
+    return 1.4826 * median(np.abs(values))
+
+
+def median(values: np.ndarray) -> float:
+    """Several times as quick as NumPy's on a few hundred values, and 0 for none."""
+    middle = values.size // 2
+    return float(np.partition(values, middle, axis=None)[middle]) if values.size else 0.0
 
 
 def extended(image: np.ndarray, known: np.ndarray) -> np.ndarray:
@@ -98,10 +101,6 @@ def _filled(total: np.ndarray, weight: np.ndarray) -> np.ndarray:
     return total + (1 - weight) * cv2.pyrUp(wider, dstsize=total.shape[::-1])
 
 
-def enlarged(image: np.ndarray, factor: int, shape: tuple[int, ...]) -> np.ndarray:
-    """The reverse of `shrunk`, at exactly (h, w)."""
-    large = cv2.resize(image, None, fx=factor, fy=factor, interpolation=cv2.INTER_LINEAR)
-    below, right = (max(0, want - have) for want, have in zip(shape, large.shape, strict=True))
-    if below or right:
-        large = cv2.copyMakeBorder(large, 0, below, 0, right, cv2.BORDER_REPLICATE)
-    return large[: shape[0], : shape[1]]
+def enlarged(image: np.ndarray, factor: int) -> np.ndarray:
+    """The reverse of `shrunk`."""
+    return cv2.resize(image, None, fx=factor, fy=factor, interpolation=cv2.INTER_LINEAR)

@@ -6,13 +6,13 @@ import cv2
 import numpy as np
 
 from angiometry.arrays import as_image
-from angiometry.composition import views
-from angiometry.composition.overlays import find_overlays
+from angiometry.composition.chase import views
+from angiometry.composition.chase.overlays import find_overlays
 
 # Frames are aligned at about this side. They are searched and levelled at half of it, unless that
 # would leave too little.
-FINE_SIDE = 240
-LEAST_HALVED_SIDE = 170
+FINE_SIDE = 200
+LEAST_HALVED_SIDE = 140
 SAMPLED_FRAMES = 8
 # Of the way from black to white: added before a logarithm, so that black does not become infinite.
 BLACK_LIFT = 0.02

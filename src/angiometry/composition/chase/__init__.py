@@ -1,0 +1,1 @@
+"""The parts of stitching a bolus chase: registration first, then the mosaic."""
