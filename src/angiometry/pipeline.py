@@ -57,7 +57,7 @@ def analyze_run(run: Run, settings: Settings, case: str) -> Result:
 
     fractal = hausdim = tree = None
     measured = mask & scope
-    if nothing := quality.why_nothing_to_measure(still, mask, measured, is_corrected=found is None):
+    if nothing := quality.why_nothing_to_measure(still, found, measured):
         reasons = [nothing]
     else:
         reasons = quality.doubts_about_mask(still, found) if found else []

@@ -11,43 +11,43 @@ from angiometry.datatypes.segmentation import Segmentation
 LEAST_VESSEL_AREA = 0.003
 LEAST_TREE_AREA = 0.012
 MOST_COVERAGE = 0.35
-LEAST_CONTRAST_TO_NOISE = 1.5
+LEAST_CONTRAST_TO_NOISE = 2.0
 # The share of the mask that its largest pieces must hold. Both legs may be in one image.
-LEAST_CONNECTED, MAIN_PIECES = 0.6, 3
-LEAST_MEAN_PROBABILITY = 0.8
+LEAST_CONNECTED, MAIN_PIECES = 0.7, 3
+# How far the mask's mean probability lies on the way from the threshold to 1.
+LEAST_SURENESS = 0.55
 LEAST_GREY_LEVELS = 8
 
 
 def why_nothing_to_measure(
-    still: Still, mask: np.ndarray, measured: np.ndarray, is_corrected: bool
+    still: Still, found: Segmentation | None, measured: np.ndarray
 ) -> str | None:
-    """`measured` is the part of the mask that lies in the region of interest."""
+    """`found` is None for a corrected mask, and `measured` is the mask within the region."""
     if np.ptp(still.image) == 0:
         return "The image is blank."
-    if is_corrected and not mask.any():
-        return "The corrected mask holds no vessels."
-    # Specks and slivers of bone are no vessels.
-    if not is_corrected and _piece_areas(mask)[0] < LEAST_VESSEL_AREA * still.frame_side**2:
-        return "No vessels were found."
-    return None if measured.any() else "No vessels lie in the region."
+    if found:
+        areas = _piece_areas(found.mask) / still.frame_side**2
+        # Specks, and slivers of bone or wire, are no vessels.
+        if areas[0] < LEAST_VESSEL_AREA or (areas.sum() < LEAST_TREE_AREA and _is_unsure(found)):
+            return "No vessels were found."
+    return None if measured.any() else "The mask holds no vessels where it is to be measured."
 
 
 def doubts_about_mask(still: Still, found: Segmentation) -> list[str]:
     """For a network's mask that holds vessels."""
     areas = _piece_areas(found.mask)
+    is_drawing = np.unique(still.image[::4, ::4]).size < LEAST_GREY_LEVELS
     doubts = []
-    if _is_unlike_an_angiogram(still, found):
+    if is_drawing or areas.sum() > MOST_COVERAGE * still.field.sum():
         doubts.append("The image does not look like an angiogram.")
+    elif _is_unsure(found):
+        doubts.append("The network is unsure: the vessels are faint, or this is no angiogram.")
     elif areas.sum() < LEAST_TREE_AREA * still.frame_side**2:
         doubts.append("There is little contrast agent: only a small piece of vessel shows.")
     elif contrast_to_noise(still.image, found.mask, still.field) < LEAST_CONTRAST_TO_NOISE:
-        doubts.append(
-            "There is little contrast agent: the vessels are barely darker than their surroundings."
-        )
+        doubts.append("There is little contrast agent: the vessels barely stand out.")
     if (connected := areas[:MAIN_PIECES].sum() / areas.sum()) < LEAST_CONNECTED:
-        doubts.append(
-            f"The mask is broken up: its {MAIN_PIECES} largest pieces hold only {connected:.0%}."
-        )
+        doubts.append(f"The mask is broken up: its largest pieces hold only {connected:.0%}.")
     return doubts
 
 
@@ -74,12 +74,10 @@ def contrast_to_noise(image: np.ndarray, mask: np.ndarray, field: np.ndarray) ->
     return float(on.mean() / max(1.4826 * np.median(np.abs(beside)), 1e-9))
 
 
-def _is_unlike_an_angiogram(still: Still, found: Segmentation) -> bool:
-    return bool(
-        found.mask.sum() > MOST_COVERAGE * still.field.sum()
-        or found.probability[found.mask].mean() < LEAST_MEAN_PROBABILITY
-        or np.unique(still.image[::4, ::4]).size < LEAST_GREY_LEVELS
-    )
+def _is_unsure(found: Segmentation) -> bool:
+    within = found.probability[found.mask]
+    threshold = within.min()
+    return bool(within.mean() < threshold + LEAST_SURENESS * (1 - threshold))
 
 
 def _piece_areas(mask: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ from typing import get_args
 import numpy as np
 
 from angiometry.choices import View, check_choice
+from angiometry.datatypes.run import Run
 from angiometry.errors import InputError, ReadError
 from angiometry.frames import frames_without_text
 from angiometry.io.discovery import runs_at
@@ -126,21 +127,21 @@ def _videos(records: list[Record], places: Sequence[Path]) -> Iterator[Exhibit]:
         except ReadError:
             continue
         if run and (record := waiting.pop(run_digest(run), None)):
-            run = with_dark_vessels(
-                run, "bright" if record["acquisition"]["inverted"] else "dark", in_place=True
-            )
-            first, last = record["frames"]
-            frames = frames_without_text(run)[first - 1 : last]
-            sampled, field = frames[:: -(-len(frames) // 8)], exposed_field(run)
-            greys = display_range(np.vstack(sampled), np.vstack([field] * len(sampled)))
-            rate = record["acquisition"]["frames_per_second"] or USUAL_FRAME_RATE
-            yield (
-                record,
-                "video",
-                ".webm",
-                webm_bytes([for_display(one, greys) for one in frames], rate),
-            )
+            yield record, "video", *_video(run, record)
         if not waiting:
             return
     cases = ", ".join(record["case"] for record in waiting.values())
     raise InputError(f"The runs of these cases are not among the files given with --runs: {cases}.")
+
+
+def _video(run: Run, record: Record) -> tuple[str, bytes]:
+    """The frames that were analysed, all in one window. A single one is shown as a picture."""
+    facts, (first, last) = record["acquisition"], record["frames"]
+    run = with_dark_vessels(run, "bright" if facts["inverted"] else "dark", in_place=True)
+    frames = frames_without_text(run)[first - 1 : last]
+    sampled = frames[:: -(-len(frames) // 8)]
+    window = display_range(np.vstack(sampled), np.vstack([exposed_field(run)] * len(sampled)))
+    shown = [for_display(frame, window) for frame in frames]
+    if len(shown) == 1:
+        return ".png", png_bytes(shown[0])
+    return ".webm", webm_bytes(shown, facts["frames_per_second"] or USUAL_FRAME_RATE)

@@ -8,11 +8,11 @@ import typer
 
 
 def say(line: str) -> None:
-    typer.echo(_printable(line))
+    typer.echo(_printable(line, sys.stdout.encoding))
 
 
 def complain(line: str) -> None:
-    typer.echo(_printable(line), err=True)
+    typer.echo(_printable(line, sys.stderr.encoding), err=True)
 
 
 def counted(count: int, thing: str) -> str:
@@ -36,6 +36,7 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
         )
 
 
-def _printable(line: str) -> str:
-    """File names can hold control characters, which would steer the terminal."""
-    return "".join(letter if letter.isprintable() else "?" for letter in line)
+def _printable(line: str, encoding: str) -> str:
+    """Names can hold letters that the terminal lacks, and control characters that steer it."""
+    plain = "".join(letter if letter.isprintable() else "?" for letter in line)
+    return plain.encode(encoding, "replace").decode(encoding)

@@ -93,12 +93,11 @@ def read_ratings(
 
 
 class _Spellings(dict[str, str]):
-    """Gives every name as it was first spelt, whatever its capitals, spaces and encoding."""
+    """Gives every name as it was first spelt, whatever its capitals, spaces and full stops."""
 
     def __getitem__(self, name: str) -> str:
-        return self.setdefault(
-            " ".join(unicodedata.normalize("NFKC", name).casefold().split()), name
-        )
+        words = unicodedata.normalize("NFKC", name).casefold().split()
+        return self.setdefault(" ".join(word.rstrip(".") for word in words), name)
 
 
 def _ratings_in(table: Table, file_stem: str, left_out: list[str]) -> Iterator[_Rating]:

@@ -26,7 +26,7 @@ def picture_uri(picture: np.ndarray, *, lossless: bool = False) -> str:
 
 
 def figure(value: float | None, decimals: int = 2) -> str:
-    return "\N{EN DASH}" if value is None else f"{value:,.{decimals}f}"
+    return "\N{EN DASH}" if value is None else f"{value:z,.{decimals}f}"
 
 
 @cache

@@ -1,5 +1,7 @@
 """The pictures of a case, as 8-bit arrays."""
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
@@ -12,17 +14,25 @@ FILL_OPACITY, EDGE_OPACITY = 0.3, 0.85
 THUMBNAIL_SIDE = 192
 
 
-def display_range(image: np.ndarray, field: np.ndarray) -> tuple[float, float]:
-    """The grey values to show as black and as white."""
+class Window(NamedTuple):
+    black: float
+    white: float
+    gamma: float
+
+
+def display_range(image: np.ndarray, field: np.ndarray) -> Window:
+    """How to show an image. One whose lungs outshine the rest has its dark parts lifted."""
     inside = image[::2, ::2][field[::2, ::2]]
-    low, high = np.percentile(inside if inside.size else image, (0.05, 99.9))
+    low, middle, high = np.percentile(inside if inside.size else image, (0.05, 50, 99.9)).tolist()
     # A little room at both ends keeps the darkest vessel and a flat background from clipping.
     margin = 0.04 * (high - low) or 1
-    return low - margin, high + margin
+    shade = (middle - low + margin) / (high - low + 2 * margin)
+    return Window(low - margin, high + margin, float(np.clip(np.log(0.5) / np.log(shade), 0.6, 1)))
 
 
-def for_display(image: np.ndarray, grey_range: tuple[float, float]) -> np.ndarray:
-    return cv2.convertScaleAbs(stretched(image, *grey_range), alpha=255)
+def for_display(image: np.ndarray, window: Window) -> np.ndarray:
+    unit = stretched(image, window.black, window.white)
+    return cv2.convertScaleAbs(unit ** np.float32(window.gamma), alpha=255)
 
 
 def mask_layer(mask: np.ndarray) -> np.ndarray:

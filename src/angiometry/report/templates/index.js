@@ -40,10 +40,10 @@ function tableRow(row) {
     element("td", {}, row.mask_source ? link(picture()) : ""),
     element("td", { class: "text case" },
       element("div", {}, row.mask_source ? link(row.case) : row.case),
+      element("div", { class: "muted" }, row.patient ?? ""),
       element("div", { class: "muted" }, note)),
     element("td", { class: "text" }, element("span", { class: `status ${row.status}` }, row.status)),
-    ...figures.map(([name, , decimals]) => element("td", {}, shown(row[name], decimals))),
-    element("td", { class: "text muted" }, row.patient ?? ""));
+    ...figures.map(([name, , decimals]) => element("td", {}, shown(row[name], decimals))));
 }
 
 function distribution(chosen, [name, heading, decimals]) {
@@ -87,7 +87,7 @@ function change(changes) {
   $("#range").textContent = `${view.range?.label} ✕`;
   for (const button of document.querySelectorAll("[data-sort]")) {
     const direction = view.descending ? "descending" : "ascending";
-    button.parentNode.ariaSort = button.dataset.sort === view.sort ? direction : null;
+    button.className = button.dataset.sort === view.sort ? direction : "";
   }
 }
 

@@ -46,7 +46,7 @@ function show(place) {
   $("#end h2").textContent = `You have scored ${done} of ${order.length}.`;
   $("#download").className = item ? "" : "main";
   if (!item) return;
-  const isVideo = item.view === "video", media = document.createElement(isVideo ? "video" : "img");
+  const isVideo = item.file.endsWith(".webm"), media = document.createElement(isVideo ? "video" : "img");
   if (isVideo) Object.assign(media, { autoplay: true, loop: true, muted: true, controls: true });
   else media.onclick = () => media.classList.toggle("zoomed");
   media.onerror = () => warn("A picture or video cannot be shown. Unpack the study's whole folder, and open the page from there.");
