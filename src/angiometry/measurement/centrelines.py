@@ -12,7 +12,7 @@ from angiometry.measurement.pixels import sampled
 # Each wall is sought over this many pixels, from a little short of the nearest one.
 WALL_SEARCH_PX = 7
 WALL_LEAD_PX = 2.0
-NARROWER = 0.95
+NARROWER = 1.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +21,8 @@ class Centrelines:
 
     courses: list[Course]
     curves: Curves
+    pixels: np.ndarray
+    """Each point's number in the graph."""
     places: np.ndarray
     normals: np.ndarray
     diameters: np.ndarray
@@ -55,7 +57,7 @@ def centrelines_of(graph: Graph, courses: list[Course], solid: np.ndarray) -> Ce
     diameters = curves.mean(curves.mean(curves.filled(widths, seen), 2), 1)
     places = curves.smoothed(places + normals * curves.mean(shift, 2), 2)
     smear = box_variance(2) + box_variance(1)
-    return Centrelines(courses, curves, places, normals, diameters, seen, diameters, smear)
+    return Centrelines(courses, curves, pixels, places, normals, diameters, seen, diameters, smear)
 
 
 def smoothing_reach(radii: np.ndarray) -> np.ndarray:

@@ -6,20 +6,28 @@ import cv2
 import numpy as np
 
 from angiometry.measurement.centrelines import Centrelines, normals_of, smoothing_reach
-from angiometry.measurement.curves import box_variance
+from angiometry.measurement.curves import Curves, box_variance
 from angiometry.measurement.profiles import Fit, Optics, Profiles, across, offsets_within
 
 # A profile reaches this many of the mask's radii to either side, and a margin beyond.
-WINDOW_RADII = 1.25
-MARGIN_PX = 4.5
+WINDOW_RADII = 1.1
+MARGIN_PX = 4.0
 # A neighbour nearer than this leaves too little background between the two.
 LEAST_MARGIN_PX = 1.5
-OPTICS_SAMPLES = 64
+OPTICS_SAMPLES = 40
 # How far the contrast agent's concentration may stray from that nearby, as a natural logarithm.
-GAIN_SPREAD = 0.15
+GAIN_SPREAD = 0.1
 GAIN_REACH = 5
 # A fit that explains less of a profile than this has found no tube.
 LEAST_EXPLAINED = 0.3
+# How far a radius may stray from the mask's, and over how many pixels an image's noise is alike.
+MASK_SPREAD_PX = 1.5
+NOISE_GRAIN_PX = 2.0
+# The mask's error is expected to vary by about this much at each of these reaches along a vessel.
+DETAIL_PX = 0.5
+DETAIL_REACHES = (25, 5, 1)
+LEAST_DOUBT_PX = 0.2
+THINNEST_PX = 0.5
 
 
 def with_image_diameters(
@@ -49,22 +57,11 @@ def with_image_diameters(
     chosen = np.searchsorted(odds, (np.arange(OPTICS_SAMPLES) + 0.5) * odds[-1] / OPTICS_SAMPLES)
     optics = profiles.some(chosen).best_optics(chord=2 * float(np.median(radii[chosen])))
     fit = profiles.fit(profiles.shadows(optics))
-    explained = fit.explained.max(axis=1)
-    found = curves.mean(explained, 2) > LEAST_EXPLAINED * curves.mean(profiles.energies, 2)
-    merits = _with_steady_gain(lines, profiles, fit, seen & found, trunk)
-    fitted = 2 * profiles.best_radii(merits)
-    # Where the image cannot be read, the mask is followed, with its nearby error put right.
-    seen &= explained > 0
-    ratios = np.where(seen, fitted / lines.diameters, 1)
-    nearby = curves.filled(curves.mean(ratios * seen, 6) / curves.mean(seen + 1e-9, 6), seen)
-    diameters = lines.diameters * np.where(seen, ratios, np.where(nearby > 0, nearby, 1))
-    return replace(
-        lines,
-        places=places,
-        normals=normals,
-        diameters=curves.mean(curves.mean(diameters, SMOOTH), 1),
-        smear=optics.blur**2 + 2 * box_variance(1) + box_variance(SMOOTH),
-    )
+    fitted = 2 * _likeliest_radii(lines, profiles, fit, seen, trunk)
+    errors = _steadied(curves, fitted - lines.diameters, seen & fit.explained.any(axis=1))
+    diameters = curves.mean(np.maximum(lines.diameters + errors, THINNEST_PX), 1)
+    smear = optics.blur**2 + 3 * box_variance(1)
+    return replace(lines, places=places, normals=normals, diameters=diameters, smear=smear)
 
 
 def _windows(lines: Centrelines, solid: np.ndarray, margin: float) -> np.ndarray:
@@ -87,28 +84,39 @@ def _profiles(
     return Profiles(cv2.blur(left, (1, 3)), cv2.blur(right, (1, 3)), windows)
 
 
-def _with_steady_gain(
-    lines: Centrelines, profiles: Profiles, fit: Fit, trusted: np.ndarray, trunk: float
+def _likeliest_radii(
+    lines: Centrelines, profiles: Profiles, fit: Fit, seen: np.ndarray, trunk: float
 ) -> np.ndarray:
-    """Each radius's merit, less a penalty for a gain unlike that of the same vessel nearby.
+    """Each profile's best radius, with doubt cast on a gain unlike that of the same vessel nearby.
 
     Once a lumen is about as narrow as the blur, its profile changes in depth and hardly in width.
     The wide stretches beside it say how deep a lumen of each width is.
     """
     curves = lines.curves
     best = curves.index, fit.explained.argmax(axis=1)
+    explained = fit.explained[best]
+    found = curves.mean(explained, 2) > LEAST_EXPLAINED * curves.mean(profiles.energies, 2)
     log_gains = np.log(np.maximum(fit.gains, np.float32(1e-9)))
-    weights = trusted * profiles.radii[best[1]] ** 3 + 1e-3
+    trust = (seen & found) * profiles.radii[best[1]] ** 3 + 1e-3
     reach = round(GAIN_REACH * trunk)
-    usual = curves.mean(weights * log_gains[best], reach) / curves.mean(weights, reach)
-    misfit = (profiles.energies - fit.explained[best]) / profiles.windows
-    doubt = curves.mean(misfit, 8) * NOISE_PX
-    strays = ((log_gains - usual.astype(np.float32)[:, None]) / GAIN_SPREAD) ** 2
-    outlined = lines.diameters.astype(np.float32)[:, None] / 2
+    usual = curves.mean(trust * log_gains[best], reach) / curves.mean(trust, reach)
+    noise = NOISE_GRAIN_PX * curves.mean((profiles.energies - explained) / profiles.windows, 8)
+    usual, noise, outlined = np.float32([usual, noise, lines.diameters / 2])[..., None]
+    strays = ((log_gains - usual) / GAIN_SPREAD) ** 2
     strays += ((profiles.radii - outlined) / (MASK_SPREAD_PX + 0.05 * outlined)) ** 2
-    return fit.explained - doubt.astype(np.float32)[:, None] * strays
+    return profiles.best_radii(fit.explained - noise * strays)
 
 
-NOISE_PX = 2.0
-SMOOTH = 1
-MASK_SPREAD_PX = 1.0
+def _steadied(curves: Curves, errors: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    """The mask's error in width, from readings that are noisy in some places and lacking in others.
+
+    It starts as one figure for the whole image, and gains detail where the readings agree enough.
+    """
+    jitter = curves.mean((errors - curves.mean(errors, 3)) ** 2, 5)
+    weights = seen / (4 * jitter + 2 * LEAST_DOUBT_PX**2)
+    steady = np.full(len(errors), errors @ weights / (weights.sum() + 1))
+    for reach in DETAIL_REACHES:
+        prior = 1 / (DETAIL_PX**2 * (2 * reach + 1))
+        pull = curves.mean(weights * (errors - steady), reach)
+        steady += pull / (curves.mean(weights, reach) + prior)
+    return steady

@@ -10,7 +10,7 @@ from angiometry.arrays import Spacing
 from angiometry.datatypes.tree import Branch, Node, NodeKind, Occlusion, Stenosis
 from angiometry.measurement.centrelines import Centrelines
 from angiometry.measurement.graph import Junction
-from angiometry.measurement.occlusions import Stump
+from angiometry.measurement.occlusions import Gap
 from angiometry.measurement.pixels import as_rows, square_shape
 from angiometry.measurement.stenoses import Narrowing
 
@@ -98,12 +98,13 @@ class Survey:
             references=references,
         )
 
-    def occlusion(self, stump: Stump) -> Occlusion:
+    def occlusion(self, gap: Gap) -> Occlusion:
+        stump = gap.stump
         x, y = self._ruler.points(stump.tip).tolist()
         gap_length = resumes_at = None
-        if stump.resumes is not None:
-            gap_length = abs(stump.resumes - stump.tip) * self._ruler.pixel
-            resumes_at = tuple(self._ruler.points(stump.resumes).tolist())
+        if gap.resumes:
+            gap_length = abs(gap.resumes.tip - stump.tip) * self._ruler.pixel
+            resumes_at = tuple(self._ruler.points(gap.resumes.tip).tolist())
         diameter = stump.diameter * self._ruler.pixel
         return Occlusion(x, y, self._branch_at(stump.at), diameter, gap_length, resumes_at)
 

@@ -1,5 +1,6 @@
 """Finds narrowings in the diameter curves, and what the diameter would be without them."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -7,24 +8,31 @@ import cv2
 import numpy as np
 
 from angiometry.measurement.centrelines import Centrelines
+from angiometry.measurement.graph import Junction
 
-# Narrowings of half the diameter are always listed. Milder ones, down to the least share, must
-# also be this many times deeper than the same vessel's own unevenness.
+# Narrowings of half the diameter are always listed. Milder ones must lie in a main vessel, or be
+# many times deeper than the same vessel's own unevenness.
 SIGNIFICANT_SHARE = 0.5
+MODERATE_SHARE = 0.35
+MAIN_VESSEL_SHARE = 0.6
 LEAST_SHARE = 0.2
-UNEVENNESS_FACTOR = 5.0
-# Thinner vessels are not graded: of the trunk's diameter, and in pixels.
-GRADED_SHARE = 0.4
-GRADED_PX = 6.0
+UNEVENNESS_FACTOR = 8.0
+# Twigs are not graded, since noise and fading contrast agent pass for narrowings there. The mask
+# must be this wide, and hold this much lumen on either side, in lengths of the trunk's diameter.
+GRADED_PX = 6.5
+GRADED_VOLUME = 1.0
 # In diameters: how long a stretch must be to count as healthy, and how far off it may lie.
-HEALTHY_LENGTH = 1.5
-HEALTHY_WITHIN = 8.0
+HEALTHY_LENGTH = 1.2
+HEALTHY_WITHIN = 12.0
+# In diameters: a narrowing this near a vessel's origin needs no healthy stretch before it.
+OSTIAL_WITHIN = 4.0
+# In diameters: narrowings that are closer together than this are one lesion.
+TANDEM_WITHIN = 3.0
 # Beyond a narrowing the vessel must widen again by this share of the depth.
-RECOVERY = 0.3
+RECOVERY = 0.4
 # A lesion reaches as far as this share of its depth.
 SHOULDER = 0.15
-TANDEM = 1.5
-BOTTOM = 4
+SHORTEST_LESION_PX = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,69 +45,89 @@ class Narrowing:
     """Along `shown`."""
 
 
-def find_narrowings(lines: Centrelines, distances: np.ndarray, trunk: float) -> list[Narrowing]:
-    thinnest = max(GRADED_PX, GRADED_SHARE * trunk)
-    widest = np.maximum.reduceat(lines.diameters, lines.curves.starts[:-1])
-    found: list[Narrowing] = []
-    for curve in np.flatnonzero(widest > thinnest).tolist():
-        found += _along(lines, curve, distances, thinnest)
-    return found
+def find_narrowings(lines: Centrelines, trunk: float) -> list[Narrowing]:
+    """Also sharpens the bottom of each narrowing in `lines.diameters`."""
+    firsts = lines.curves.starts[:-1]
+    graded = _lesser_volumes(lines) > GRADED_VOLUME * trunk**3
+    worthwhile = np.maximum.reduceat(lines.outline, firsts) > GRADED_PX
+    worthwhile &= np.logical_or.reduceat(graded, firsts)
+    distances = lines.curves.distances(lines.places)
+    return [
+        narrowing
+        for curve in np.flatnonzero(worthwhile).tolist()
+        for narrowing in _along(lines, curve, graded & lines.seen, distances, trunk)
+    ]
+
+
+def _lesser_volumes(lines: Centrelines) -> np.ndarray:
+    """At each point, the lumen on whichever side has less. Vessels that join it count too."""
+    curves, areas = lines.curves, lines.outline**2
+    volumes = np.add.reduceat(areas, curves.starts[:-1]).tolist()
+    meeting: Counter[Junction] = Counter()
+    for course, volume in zip(lines.courses, volumes, strict=True):
+        for _, junction in course.stops:
+            meeting[junction] += volume
+    for start, course, volume in zip(curves.starts.tolist(), lines.courses, volumes, strict=False):
+        for position, junction in course.stops:
+            areas[start + position] += min(meeting[junction] - volume, volume)
+    sums = np.append(0, areas.cumsum())
+    return np.minimum(sums[:-1] - sums[curves.first], sums[curves.last + 1] - sums[1:])
 
 
 def _along(
-    lines: Centrelines, curve: int, distances: np.ndarray, thinnest: float
+    lines: Centrelines, curve: int, graded: np.ndarray, distances: np.ndarray, trunk: float
 ) -> Iterator[Narrowing]:
     part = lines.curves.part(curve)
-    start = part.start
-    diameters, seen, distances = lines.diameters[part], lines.seen[part], distances[part]
+    diameters, outline, distances = lines.diameters[part], lines.outline[part], distances[part]
     calibre = float(np.sort(diameters)[len(diameters) * 3 // 4])
-    half = max(3, round(HEALTHY_LENGTH * calibre / 2))
+    half, reach = max(3, round(HEALTHY_LENGTH * calibre / 2)), round(HEALTHY_WITHIN * calibre)
     if len(diameters) < 4 * half:
         return
     levels = _running_median(diameters, half)
-    reach = round(HEALTHY_WITHIN * calibre)
     before = _running_greatest(levels, reach)
     after = _running_greatest(levels[::-1], reach)[::-1]
-    shares = np.where(seen, 1 - 2 * diameters / (before + after), 0)
-    recovery = np.minimum(before, after) - diameters
-    open_ = (recovery > RECOVERY * shares * (before + after) / 2) & (before + after > 2 * thinnest)
-    shares *= open_
-    noise = 1.5 * np.median(np.abs(diameters - levels))
-    while shares.max() > 0.8 * LEAST_SHARE:
-        at = int(shares.argmax())
+    mouth = round(OSTIAL_WITHIN * calibre)
+    for end, near, far in ((0, before, after), (-1, after[::-1], before[::-1])):
+        origin = lines.courses[curve].stops[end][1]
+        if len(origin.arms) > 2:
+            near[:mouth] = np.maximum(near[:mouth], np.minimum(far[:mouth], 2 * origin.radius))
+    usual = (before + after) / 2
+    recovers = np.minimum(before, after) - diameters > RECOVERY * (usual - diameters)
+    shares = np.where(graded[part] & recovers, 1 - diameters / usual, 0)
+    while shares[at := int(shares.argmax())] > 0.8 * LEAST_SHARE:
         low = max(at - reach, 0)
         left = low + int(levels[low : at + 1].argmax())
         right = at + int(levels[at : at + reach + 1].argmax())
         references = np.interp(distances, distances[[left, right]], [before[at], after[at]])
         depths = references - diameters
         healthy = np.flatnonzero(depths < SHOULDER * depths[at])
-        first = max(healthy[healthy < at].max(initial=0), left)
-        last = min(healthy[healthy > at].min(initial=len(depths) - 1), right)
-        apart = round(TANDEM * references[at])
-        shares[max(min(first, at - apart), 0) : max(last, at + apart) + 1] = 0
-        shown = slice(
-            max(min(left, first - 2 * half), 0), min(max(right, last + 2 * half) + 1, len(depths))
-        )
-        if references[at] < thinnest:
+        first = healthy[healthy < at].max(initial=0)
+        last = healthy[healthy > at].min(initial=len(depths) - 1)
+        apart = round(TANDEM_WITHIN * references[at])
+        shares[max(first - apart, 0) : last + apart + 1] = 0
+        width = np.interp(at, [left, right], outline[[left, right]])
+        if width < GRADED_PX or last - first < SHORTEST_LESION_PX:
             continue
-        if last - first < 4:
-            continue
+        shown = slice(max(min(left, first - 2 * half), 0), max(right, last + 2 * half) + 1)
+        noise = 1.5 * np.median(np.abs(diameters - levels)[half:-half])
         at = first + _sharpen_bottom(diameters[first : last + 1], at - first, noise, lines.smear)
-        share = 1 - diameters[at] / references[at]
-        beside = np.r_[depths[shown.start : first + 1], depths[last : shown.stop]]
-        stands_out = depths[at] > UNEVENNESS_FACTOR * np.sqrt(np.mean(beside**2))
-        if share > (LEAST_SHARE if stands_out else SIGNIFICANT_SHARE):
+        beside = np.append(depths[shown.start : first + 1], depths[last : shown.stop])
+        if depths[at] > UNEVENNESS_FACTOR * np.sqrt(np.mean(beside**2)):
+            least_share = LEAST_SHARE
+        else:
+            least_share = MODERATE_SHARE if width > MAIN_VESSEL_SHARE * trunk else SIGNIFICANT_SHARE
+        if diameters[at] < (1 - least_share) * references[at]:
             yield Narrowing(
-                start + at,
-                slice(start + first, start + last + 1),
-                slice(start + shown.start, start + shown.stop),
+                part.start + at,
+                slice(part.start + first, part.start + last + 1),
+                slice(part.start + shown.start, min(part.start + shown.stop, part.stop)),
                 references[shown],
             )
 
 
 def _sharpen_bottom(diameters: np.ndarray, at: int, noise: float, smear: float) -> int:
     """Replace a dip's bottom by a parabola, with the smear taken out. Gives the lowest point."""
-    above = np.flatnonzero(diameters > diameters[at] + 0.2 + BOTTOM * min(noise, 0.3))
+    above = np.flatnonzero(diameters > diameters[at] + 0.2 + min(4 * noise, 1.2))
     first = max(min(above[above < at].max(initial=-1) + 1, at - 2), 0)
     last = min(max(above[above > at].min(initial=len(diameters)) - 1, at + 2), len(diameters) - 1)
     x = np.arange(first - at, last - at + 1)
@@ -110,9 +138,11 @@ def _sharpen_bottom(diameters: np.ndarray, at: int, noise: float, smear: float) 
 
 
 def _running_median(values: np.ndarray, half: int) -> np.ndarray:
+    """Zero near the ends, so that a vessel's own tip is never taken for a healthy stretch."""
     windows = np.lib.stride_tricks.sliding_window_view(values, 2 * half + 1)[:, :: 1 + half // 6]
-    middles = np.sort(windows, axis=1)[:, windows.shape[1] // 2]
-    return middles.take(np.arange(len(values)) - half, mode="clip")
+    medians = np.zeros(len(values))
+    medians[half:-half] = np.sort(windows, axis=1)[:, windows.shape[1] // 2]
+    return medians
 
 
 def _running_greatest(values: np.ndarray, reach: int) -> np.ndarray:

@@ -12,7 +12,7 @@ from angiometry.measurement.courses import courses_of, resolve_crossings
 from angiometry.measurement.diameters import with_image_diameters
 from angiometry.measurement.gaps import bridge_gaps
 from angiometry.measurement.graph import Graph
-from angiometry.measurement.occlusions import find_stumps
+from angiometry.measurement.occlusions import find_gaps
 from angiometry.measurement.pixels import at_pixels, matching_mask, squared
 from angiometry.measurement.records import Ruler, Survey
 from angiometry.measurement.skeleton import skeleton_of, without_pinholes
@@ -62,10 +62,10 @@ def measure(
     if grey is not None:
         lines = with_image_diameters(lines, grey, solid, trunk)
 
-    narrowings = find_narrowings(lines, lines.curves.distances(lines.places), trunk)
+    narrowings = find_narrowings(lines, trunk)
     survey = Survey(lines, ruler)
     stenoses = map(survey.stenosis, narrowings)
-    occlusions = map(survey.occlusion, find_stumps(graph, lines, solid, grey, trunk))
+    occlusions = map(survey.occlusion, find_gaps(graph, lines, solid, grey, trunk))
     return Tree(
         unit=ruler.unit,
         length=sum(branch.length for branch in survey.branches),

@@ -109,6 +109,15 @@ def filled(
     return np.exp(-contrast * depth * uneven.clip(0.4))
 
 
+def casing(rng: np.random.Generator, figure: Figure) -> np.ndarray:
+    """The transmission of the rough wall around a phantom's tubes."""
+    width, side = int(rng.integers(2, 9)), len(figure.coverage)
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * width + 1,) * 2)
+    wall = cv2.dilate(figure.coverage.astype(np.float32), disc)
+    rough = 1 + rng.random() * smooth_noise(rng, side, side // int(rng.integers(3, 12)))
+    return np.exp(-rng.uniform(0.03, 0.15) * wall * rough)
+
+
 def photograph(
     rng: np.random.Generator, transmission: np.ndarray, photons: float, sharp: bool = False
 ) -> np.ndarray:

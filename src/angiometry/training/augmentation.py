@@ -94,9 +94,11 @@ def framed(rng: np.random.Generator, view: View, chance: float = 0.15) -> View:
     """By `chance` each: collimator blades, the display's own shutter around them, and a caption."""
     image, target, side = view.image, view.target, len(view.image)
     shuttered = rng.random() < chance
-    if rng.random() < (0.6 if shuttered else chance / 2):
-        opening = field_stop(rng, side, log_uniform(rng, 3, 30))
-        image = image * (opening + (1 - opening) * log_uniform(rng, 0.08, 0.6))
+    for _ in range(rng.binomial(2, 0.5 if shuttered else chance / 3)):
+        opening = field_stop(rng, side, log_uniform(rng, 2, 30))
+        image = image * (opening + (1 - opening) * log_uniform(rng, 0.08, 0.7))
+        grain = rng.uniform(0, 0.006) * smooth_noise(rng, side, side // 2)
+        image = np.rint(255 * (image + (1 - opening) * grain)) / 255
         # Vessels may show through a blade, so the network is not judged there.
         view = replace(view, weight=view.weight * np.where(target > 0.1, opening, 1))
     if shuttered:

@@ -22,6 +22,7 @@ from torch import nn
 from angiometry.io.folders import write_all_new
 from angiometry.segmentation.model import MODEL_FORMAT, Model
 from angiometry.segmentation.runtime import quiet_openvino
+from angiometry.training.networks.small import SmallNet
 
 WEIGHTS = "weights.safetensors"
 INPUT = "image"
@@ -48,6 +49,8 @@ def save_model(
 def to_onnx(network: nn.Module, channels: int = 1) -> bytes:
     """A float32 graph that takes any number of images of any size."""
     traced = copy.deepcopy(network).cpu().eval()
+    if isinstance(traced, SmallNet):
+        traced.widen_head()
     open_axes = {0: "n", 2: "h", 3: "w"}
     graph = io.BytesIO()
     with warnings.catch_warnings():

@@ -11,7 +11,7 @@ from torch.nn import functional as F
 
 RISK = 2.0
 FOCUS = 2.0
-FEW_PIXELS = 600
+FEW_PIXELS = 1200
 
 
 def cross_entropy(logits: Tensor, target: Tensor, weight: Tensor) -> Tensor:

@@ -60,8 +60,10 @@ def phantom(rng: np.random.Generator, side: int) -> View:
     """Drawn tubes or a tree on a plain ground, down to test images with no blur and no noise."""
     figure = _figure(rng, "tubes" if rng.random() < 0.85 else "tree", side)
     vessels = scenes.filled(rng, figure, log_uniform(rng, 0.15, 2.5), flat=rng.random() < 0.45)
+    if rng.random() < 0.3:
+        vessels *= scenes.casing(rng, figure)
     view = _labelled(scenes.plain_backdrop(rng, side) * vessels, figure)
-    if rng.random() < 0.35:
+    if rng.random() < 0.3:
         return _exposed(rng, view, rng.choice([1e3, 1e4, 1e9, 1e9]), sharp=True)
     return _exposed(rng, view, log_uniform(rng, 100, 1e5))
 
@@ -115,6 +117,9 @@ def _labelled(light: np.ndarray, figure: scenes.Figure) -> View:
 
 def _exposed(rng: np.random.Generator, view: View, photons: float, sharp: bool = False) -> View:
     image = scenes.photograph(rng, view.image, photons, sharp).astype(np.float32)
+    if not sharp and rng.random() < 0.25:  # Many machines enhance edges.
+        detail = image - cv2.GaussianBlur(image, (0, 0), log_uniform(rng, 1.5, 10))
+        image = (image + rng.uniform(0.3, 2) * detail).clip(0, 255)
     return framed(rng, View(image / max(image.max(), 1), view.target, view.weight), chance=0.1)
 
 

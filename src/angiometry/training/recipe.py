@@ -20,7 +20,7 @@ from angiometry.training.settings import Settings
 from angiometry.training.starts import starting_network, trained_start
 from angiometry.training.validation import as_model, mean_score
 
-RECIPE = Settings(loss="risk+crop-dice", minutes=80, learning_rate=6e-4, batch=8, crop=256)
+RECIPE = Settings(loss="risk+crop-dice", minutes=80, learning_rate=5e-4, batch=8, crop=256)
 VALIDATION_SETS = ("ica-nj", "dca1", "dias")
 CALIBRATION_BATCHES = 40
 
@@ -58,14 +58,14 @@ def sources(data: Path) -> list[tuple[float, Source]]:
     arcade = [_example(frames[name], soft[name] / 255) for name in frames]
     chest_frames, radiographs = list(chests.values()), list(bones.values())
     return [
-        (0.24, mixture.Chest(_labelled(data / "ica-nj/train"), cluttered=0.15)),
-        (0.09, mixture.Chest(arcade, cluttered=0.4)),
+        (0.28, mixture.Chest(_labelled(data / "ica-nj/train"), cluttered=0.15)),
+        (0.08, mixture.Chest(arcade, cluttered=0.4)),
         (0.08, Labelled(_labelled(data / "dca1/train"))),
-        (0.14, mixture.Eager(Labelled(_labelled(data / "dias/train")), weight=1.4)),
+        (0.12, mixture.Eager(Labelled(_labelled(data / "dias/train")), weight=1.4)),
         (0.07, mixture.Chest([_example(one, 0 * one) for one in chest_frames], cluttered=0.8)),
         (0.06, mixture.Bones([_example(one, 0 * one) for one in radiographs])),
-        (0.05, mixture.phantom),
-        (0.24, mixture.DrawnLeg(radiographs)),
+        (0.06, mixture.phantom),
+        (0.22, mixture.DrawnLeg(radiographs)),
         (0.03, mixture.DrawnChest(chest_frames)),
     ]
 
