@@ -30,7 +30,7 @@ def find_captions(image: np.ndarray, field: np.ndarray) -> list[Area]:
     surround = _marked_surround(grey, field)
     return [
         *_bright_captions(grey),
-        *_bright_captions(~grey),
+        *_bright_captions(255 - grey),
         *([] if surround is None else [surround]),
     ]
 
@@ -72,9 +72,7 @@ def _marked_surround(image: np.ndarray, field: np.ndarray) -> np.ndarray | None:
     if not surround.any():
         return None
     level = np.median(image[surround])
-    marks = surround & ~cv2.inRange(image, level - MARK_CONTRAST, level + MARK_CONTRAST).astype(
-        bool
-    )
+    marks = surround & (cv2.inRange(image, level - MARK_CONTRAST, level + MARK_CONTRAST) == 0)
     return surround if np.count_nonzero(marks.any(axis=1)) >= LEAST_HEIGHT else None
 
 
@@ -82,7 +80,7 @@ def _lines(ink: np.ndarray, tallest: int) -> Iterator[Box]:
     """Boxes around marks of a letter's height that stand next to each other."""
     if not ink.any():
         return
-    marks = cv2.connectedComponentsWithStats(ink.view(np.uint8))[2][1:]
+    marks: np.ndarray = cv2.connectedComponentsWithStats(ink.view(np.uint8))[2][1:]
     heights = marks[:, cv2.CC_STAT_HEIGHT]
     letters = marks[(heights >= LEAST_HEIGHT) & (heights <= tallest), :4]
     # Joining the letters' middles, not their bodies, keeps the lines of a paragraph apart.
@@ -91,7 +89,7 @@ def _lines(ink: np.ndarray, tallest: int) -> Iterator[Box]:
         reach = height * 3 // 4
         band = slice(top + height // 3, top + height - height // 3)
         middles[band, max(left - reach, 0) : left + width + reach] = 1
-    labels = cv2.connectedComponents(middles)[1]
+    labels: np.ndarray = cv2.connectedComponents(middles)[1]
     line_of = labels[letters[:, 1] + letters[:, 3] // 2, letters[:, 0]]
     for line in np.unique(line_of):
         corners, sizes = np.hsplit(letters[line_of == line], 2)

@@ -8,7 +8,7 @@ from angiometry.composition.chase.pattern import remove_pattern
 from angiometry.composition.chase.views import Views, details_of, shrunk, shrunk_field
 
 SIDE = 64
-GLANCED_FRAMES, FOLLOWED_FRAMES = 6, 40
+FOLLOWED_FRAMES = 40
 # Shares of the field's side.
 LEAST_TRAVEL, STRIDE = 0.4, 0.12
 SURE = 6.0

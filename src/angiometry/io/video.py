@@ -32,7 +32,8 @@ def read_video(file: IO[bytes], most_frames: int | None = None) -> Run:
         codec.options = {"err_detect": "explode"}
         is_deep = codec.format is not None and codec.format.components[0].bits > 8
         frames: list[np.ndarray] = []
-        times, packets = [], 0
+        times: list[float] = []
+        packets = 0
         for packet in container.demux(stream):
             packets += packet.size > 0
             # Headers may leave the length out, so the limits are checked as frames arrive.
@@ -42,21 +43,19 @@ def read_video(file: IO[bytes], most_frames: int | None = None) -> Run:
                 if packet.is_corrupt or frame.is_corrupt:
                     raise ReadError(f"The video is damaged or cut off at frame {len(frames) + 1}.")
                 frames.append(frame.to_ndarray(format="gray16le" if is_deep else "gray"))
-                times.append(frame.time)
+                times += [] if frame.time is None else [frame.time]
             if most_frames and len(frames) >= most_frames:
                 return Run(np.stack(frames[:most_frames]))
         # An AVI header also counts the frames that were dropped in recording, which take no room.
-        reached = (
-            max(packets, 1 + round((times[-1] or 0) * (stream.average_rate or 0))) if times else 0
-        )
+        last_s = max(times, default=0)
+        reached = max(packets, 1 + round(last_s * (stream.average_rate or 0)))
         if not frames or reached < stream.frames:
             raise ReadError(f"The video is cut off after {len(frames)} frames.")
+        times_ms = tuple(1000 * (time - times[0]) for time in times)
         return Run(
             np.stack(frames),
             pixel_aspect=float(1 / (stream.sample_aspect_ratio or 1)),
-            frame_times_ms=None
-            if None in times
-            else tuple(1000 * (time - times[0]) for time in times),
+            frame_times_ms=times_ms if len(times) == len(frames) else None,
             encoding=f"{codec.name} video",
         )
 

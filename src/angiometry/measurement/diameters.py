@@ -101,7 +101,7 @@ def _likeliest_radii(
     reach = round(GAIN_REACH * trunk)
     usual = curves.mean(trust * log_gains[best], reach) / curves.mean(trust, reach)
     noise = NOISE_GRAIN_PX * curves.mean((profiles.energies - explained) / profiles.windows, 8)
-    usual, noise, outlined = np.float32([usual, noise, lines.diameters / 2])[..., None]
+    usual, noise, outlined = np.array([usual, noise, lines.diameters / 2], np.float32)[..., None]
     strays = ((log_gains - usual) / GAIN_SPREAD) ** 2
     strays += ((profiles.radii - outlined) / (MASK_SPREAD_PX + 0.05 * outlined)) ** 2
     return profiles.best_radii(fit.explained - noise * strays)

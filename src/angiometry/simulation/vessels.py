@@ -46,7 +46,7 @@ def winding_path(
     bend: float,
     period: float,
 ) -> np.ndarray:
-    """(length, 2) points a pixel apart. A heading of 0 runs down the image, and pi/2 to the right."""
+    """(length, 2) points a pixel apart. A heading of 0 runs down the image, and pi/2 right."""
     angle = heading + bend * wave(rng, length, period)
     return np.asarray(start) + np.cumsum(np.column_stack([np.sin(angle), np.cos(angle)]), axis=0)
 
@@ -115,7 +115,7 @@ def _pixels_near(vessel: Vessel, shape: tuple[int, int]) -> tuple[np.ndarray, ..
         (samples < 0).view(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
     )
     close = rough < reach
-    nearest = samples[samples >= 0][labels[close] - 1]
+    nearest = samples[samples >= 0][labels[close].astype(np.intp) - 1]
     pixels = np.argwhere(close)[:, ::-1] + corner
     inside = ((pixels >= 0) & (pixels < shape[::-1])).all(axis=1)
     pixels, nearest = pixels[inside], nearest[inside]

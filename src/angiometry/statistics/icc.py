@@ -78,7 +78,7 @@ def agreement_difference(
 
 def _checked(scores: ArrayLike) -> np.ndarray:
     try:
-        table = np.ma.filled(np.ma.asarray(scores, float), np.nan)
+        table: np.ndarray = np.ma.filled(np.ma.asarray(scores, float), np.nan)
     except (TypeError, ValueError):
         raise InputError("The scores must be numbers, in a table of cases by readers.") from None
     if table.ndim != 2 or min(table.shape) < 2:
