@@ -2,21 +2,18 @@
 
 from collections.abc import Iterator
 from functools import partial
-from importlib.util import find_spec
 
 import cv2
 import numpy as np
 
 from angiometry import fractal_dimension, measure
-from benchmarks.timing import data_folder, report, seconds
+from benchmarks.timing import data_folder, has, report, seconds
 
 FRAME_COUNT = 8
 
 
 def run() -> None:
-    peers = {name: find_spec(name) is not None for name in ("porespy", "skan")}
-    for name in (name for name, found in peers.items() if not found):
-        print(f"Skipped the comparison with {name}: pip install {name}")
+    peers = {name: has(name) for name in ("porespy", "skan")}
     for size, frames in _inputs():
 
         def each(work, frames=frames):
@@ -67,7 +64,3 @@ def _skan(mask: np.ndarray, _: np.ndarray) -> object:
 
     radii = skeletonize(mask) * distance_transform_edt(mask)
     return skan.summarize(skan.Skeleton(radii), separator="_")
-
-
-if __name__ == "__main__":
-    run()

@@ -1,8 +1,10 @@
 """Times pieces of work side by side."""
 
 import os
+import sys
 import time
 from collections.abc import Callable
+from importlib.util import find_spec
 from pathlib import Path
 from statistics import median
 
@@ -11,6 +13,12 @@ def data_folder() -> Path:
     if not os.environ.get("ANGIOMETRY_DATA"):
         raise SystemExit("Set ANGIOMETRY_DATA to the folder of public data (docs/benchmarks.md).")
     return Path(os.environ["ANGIOMETRY_DATA"])
+
+
+def has(package: str) -> bool:
+    if not (found := find_spec(package) is not None):
+        print(f"{package} is not installed, so what needs it is left out.", file=sys.stderr)
+    return found
 
 
 def seconds(work: Callable[[], object], repeats: int = 5) -> float:

@@ -8,11 +8,10 @@ import os
 import tempfile
 import time
 from dataclasses import replace
-from importlib.util import find_spec
 from pathlib import Path
 
 from angiometry.io.labels import find_cases
-from benchmarks.timing import data_folder, report
+from benchmarks.timing import data_folder, has, report
 
 TARGET_DICE = 0.75
 TRAINING_IMAGES, VALIDATION_IMAGES = 100, 20
@@ -23,8 +22,7 @@ STEPS, MOST_MINUTES = 2400, 15
 
 
 def run() -> None:
-    if not find_spec("torch"):
-        print("Fine-tuning is skipped: it needs the train extra.")
+    if not has("torch"):
         return
     from angiometry.training.settings import Settings
 
@@ -76,7 +74,3 @@ def time_to_target(settings, pairs, steps_between_checks) -> tuple[float, bool]:
                 break
             began = time.perf_counter()
     return spent, False
-
-
-if __name__ == "__main__":
-    run()
