@@ -16,7 +16,7 @@ from angiometry.statistics.overlap import overlap
 from benchmarks.timing import data_folder
 
 # Settings were chosen on lower seeds.
-SEEDS = range(1000, 1004)
+SEEDS = range(2000, 2004)
 KINDS = {
     "Steady": {},
     "Pauses, round field": {"course": "pauses", "shutter": "round"},
@@ -24,6 +24,7 @@ KINDS = {
     "Turning by 2°": {"rotation_deg": 2, "shutter": "octagon"},
     "Featureless shin": {"texture": 0},
     "A third of the dose": {"photons": 500},
+    "Bare on the way up": {"course": "mask-first", "frame_count": 120},
     "1024 px": {"side": 1024},
 }
 REAL_FRAMES, WINDOW_PX = 24, 256

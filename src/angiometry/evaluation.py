@@ -11,6 +11,7 @@ import numpy as np
 
 from angiometry.datatypes.evaluation import SCORES, Curves, Evaluation, Miss, Summary
 from angiometry.errors import InputError, ReadError
+from angiometry.io.folders import write_all_new
 from angiometry.io.labels import (
     Case,
     find_cases,
@@ -21,6 +22,7 @@ from angiometry.io.labels import (
     require,
 )
 from angiometry.io.patients import find_groups, find_patients
+from angiometry.io.scores import evaluation_files
 from angiometry.measurement.fractal import fractal_dimension
 from angiometry.segmentation.model import load_model
 from angiometry.statistics.overlap import Ranking, centreline_dice, overlap
@@ -108,6 +110,13 @@ def compare(
         for title in methods
     ]
     return Evaluation(rows, summaries, worst, grouped_by)
+
+
+def save_evaluation(evaluation: Evaluation, folder: Place, overwrite: bool = False) -> None:
+    from angiometry.report.evaluation import evaluation_page
+
+    files = evaluation_files(Path(folder), evaluation, evaluation_page(evaluation))
+    write_all_new(files, overwrite)
 
 
 def of_model(place: Place, threshold: float | None = None) -> Method:

@@ -12,6 +12,7 @@ from support import angiogram, cine, dicom, statuses, table, write_dicom, write_
 
 from angiometry import analyze_cohort
 from angiometry.cohort.naming import Names
+from angiometry.simulation.runs import coronary_run
 
 pytestmark = pytest.mark.usefixtures("in_process")
 
@@ -118,7 +119,7 @@ def test_a_cd_with_its_dicomdir_and_viewer(tmp_path, out):
 
 
 def test_the_command_says_how_it_took_a_folder(cli, tmp_path, out):
-    for number, frame in enumerate(cine()[3:6], 9):
+    for number, frame in enumerate(coronary_run(side=256).frames[12:15], 9):
         write_picture(tmp_path / f"frames/{number}.png", frame)
     assert "3 files as 1 run" in cli("analyze", "frames", "-o", out).out
     assert table(out)["frames"]["file_count"] == "3"

@@ -46,7 +46,7 @@ def evaluate(
 ) -> None:
     """Score models, or other tools' masks, against labelled images."""
     from angiometry import evaluation
-    from angiometry.report.evaluation import FILES, save_evaluation
+    from angiometry.io.scores import FILES
 
     if out and not overwrite and any((out / name).exists() for name in FILES):
         raise OutputError(f"{out} holds a report. Choose another folder, or pass --overwrite.")
@@ -65,7 +65,7 @@ def evaluate(
         )
     say_scores(result)
     if out:
-        save_evaluation(result, out, overwrite)
+        evaluation.save_evaluation(result, out, overwrite)
         say(f"Report: {out / 'report.html'}")
 
 

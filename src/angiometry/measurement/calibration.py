@@ -19,10 +19,11 @@ PIECES = 5
 PIECE_PX = 9
 # Inner over outer diameters. A filled catheter looks solid, and an empty one shows two walls.
 BORES = (0.0, 0.6, 0.7, 0.8)
+HOLLOW_COST = 0.002
 # What a catheter must show: a tube's profile, an even width, and enough pixels across.
 LEAST_EXPLAINED = 0.7
 GREATEST_UNEVENNESS = 0.15
-LEAST_DIAMETER_PX = 3.5
+LEAST_DIAMETER_PX = 6
 
 
 def catheter_spacing(
@@ -86,8 +87,9 @@ def _diameter_near(image: np.ndarray, point: complex) -> float | None:
         for bore in BORES
     ]
     misfits = np.array([np.sum(profiles.energies - fit.max(axis=1)) for fit in fits])
-    # Noise alone must not make a filled catheter look hollow.
-    explained = fits[int(np.argmin(misfits * np.where(BORES, 1.3, 1)))]
+    # Neither noise nor blur alone must make a filled catheter look hollow.
+    as_hollow = 1.3 * misfits + HOLLOW_COST * profiles.energies.sum()
+    explained = fits[int(np.argmin(np.where(BORES, as_hollow, misfits)))]
     diameters = 2 * profiles.best_radii(explained)
     diameter = float(np.median(diameters))
     tubular = np.sum(explained.max(axis=1) > LEAST_EXPLAINED * profiles.energies + 1e-9)

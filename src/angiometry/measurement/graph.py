@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from angiometry.measurement.pixels import at_pixels
 from angiometry.measurement.skeleton import Skeleton
 
 # An arm is a spur unless it stands out from its parent's wall by this many radii, and pixels.
@@ -13,6 +14,8 @@ SPUR_PX = 4.0
 SHORTEST_PIECE_PX = 6
 # The slope at which a blunt end narrows. A taper's is less.
 BLUNT_SLOPE = 0.45
+# Below this radius, thinning takes less than a pixel off an end.
+WIDE_END_PX = 3.0
 # A vessel that stops this near the field's edge leaves the field.
 EDGE_TOLERANCE_PX = 3.0
 
@@ -130,8 +133,11 @@ class Graph:
                     self.unlink(spur)
             self._dissolve()
 
-    def settle_ends(self) -> None:
-        """Thinning curls into the corners of a blunt end. Cut that off, and run on to the edge."""
+    def settle_ends(self, depths: np.ndarray) -> None:
+        """Thinning curls into the corners of a blunt end, and stops short of a slanting one.
+
+        `depths` is each pixel's way to the wall.
+        """
         for end in self.junctions():
             if len(end.arms) != 1:
                 continue
@@ -140,6 +146,8 @@ class Graph:
             self._restart(arm, arm.pixels[self._first_on_axis(arm) :])
             if end.at_edge:
                 self._run_to_edge(arm)
+            elif end.radius > WIDE_END_PX:
+                self._run_to_cap(arm, depths)
 
     def _first_on_axis(self, arm: Arm) -> int:
         pixels = arm.pixels[: len(arm.pixels) // 2]
@@ -168,6 +176,12 @@ class Graph:
             for pixel in added:
                 self.clearances[pixel] = 0
             self._restart(arm, added[::-1] + arm.pixels)
+
+    def _run_to_cap(self, arm: Arm, depths: np.ndarray) -> None:
+        tip, radius = arm.junction.place, arm.junction.radius
+        ray = tip - self.bearing(arm).heading * np.arange(round(radius) + 1)
+        if (last := int((at_pixels(depths, ray) > radius - 0.6).argmin()) - 1) > 0:
+            self._restart(arm, self.add_pixels(tip, complex(ray[last]), radius)[::-1] + arm.pixels)
 
     def _restart(self, arm: Arm, pixels: list[int]) -> None:
         arm.pixels, arm.twin.pixels = pixels, pixels[::-1]

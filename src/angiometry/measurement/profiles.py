@@ -20,6 +20,8 @@ RADIUS_STEP_PX = 0.35
 SHADOW_STEP_PX = OFFSET_STEP_PX / 4
 LEAST_BLUR_PX = 0.35
 FLATNESS_RANGE = (0.001, 0.995)
+# The share of a profile that a flat band must explain beyond what a round lumen does.
+FLATNESS_COST = 0.0035
 SEARCH_ROUNDS = 3
 
 
@@ -94,6 +96,7 @@ class Profiles:
 
         Flatness runs from 0 to 1, and is a half where k is 2 over a typical `chord`. A flatter
         tube under more blur looks much the same, so each flatness is judged at its own best blur.
+        In a thin tube the two cannot be told apart at all, and then the rounder one is taken.
         """
         shares = 1 / np.maximum(self.energies, np.median(self.energies) or 1)
         flatnesses = np.linspace(*FLATNESS_RANGE, 5)
@@ -104,6 +107,7 @@ class Profiles:
             explained = self.fit(shadows).explained
             heights = _peaks(explained.reshape(-1, len(self.radii)))[1]
             columns, merits = _peaks(heights.reshape(len(sharp), len(blurs), -1) @ shares)
+            merits -= FLATNESS_COST * flatnesses**2 * (self.energies @ shares)
             row = _peaks(merits[None])[0][0]
             flatness = float(_between(flatnesses, row))
             blur = np.exp(_between(np.log(blurs), _between(columns, row)))

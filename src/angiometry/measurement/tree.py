@@ -96,11 +96,12 @@ def _graph_of(solid: np.ndarray, inside: np.ndarray | None, grey: np.ndarray | N
     x, y = places.real + 0.5, places.imag + 0.5
     clearances = np.minimum(np.minimum(x, width - x), np.minimum(y, height - y))
     if inside is not None:
-        clearances = np.minimum(clearances, _depths(inside.view(np.uint8), places))
-    graph = Graph(skeleton, np.minimum(_depths(solid, places), clearances), clearances)
+        clearances = np.minimum(clearances, at_pixels(_depths(inside.view(np.uint8)), places))
+    depths = _depths(solid)
+    graph = Graph(skeleton, np.minimum(at_pixels(depths, places), clearances), clearances)
     graph.merge_junctions(within_radii=0)
     graph.prune()
-    graph.settle_ends()
+    graph.settle_ends(depths)
     if grey is not None:
         bridge_gaps(graph, grey)
     resolve_crossings(graph)
@@ -108,9 +109,9 @@ def _graph_of(solid: np.ndarray, inside: np.ndarray | None, grey: np.ndarray | N
     return graph
 
 
-def _depths(area: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """Each place's way to the area's edge, which lies half a pixel short of the first one out."""
-    return at_pixels(cv2.distanceTransform(area, cv2.DIST_L2, 5), places) - 0.5
+def _depths(area: np.ndarray) -> np.ndarray:
+    """Each pixel's way to the area's edge, which lies half a pixel short of the first one out."""
+    return cv2.distanceTransform(area, cv2.DIST_L2, 5) - np.float32(0.5)
 
 
 def _trunk_diameter(lines: Centrelines) -> float:

@@ -1,8 +1,4 @@
-"""An evaluation as files: two tables, and a page with plots and error overlays."""
-
-import math
-from dataclasses import asdict
-from pathlib import Path
+"""An evaluation's page, with plots and error overlays."""
 
 import cv2
 import numpy as np
@@ -10,23 +6,15 @@ from markupsafe import Markup
 
 from angiometry.arrays import resized
 from angiometry.datatypes.evaluation import SCORES, Curves, Evaluation, Miss
-from angiometry.io.folders import write_all_new
-from angiometry.io.tables import csv_bytes
 from angiometry.report.pages import picture_uri, render
 from angiometry.report.pictures import VESSEL, display_range, for_display
 from angiometry.report.plots import Axis, Series, plot
 
-FILES = ("scores.csv", "summary.csv", "report.html")
 FALSE, MISSED = (255, 59, 48), (255, 204, 0)
 OVERLAY_SIDE = 800
 # Vessels are a small share of an image, so the whole ROC curve lies close to its left edge.
 LEAST_RATE = 1e-4
 MOST_GROUPS_PLOTTED = 6
-
-
-def save_evaluation(evaluation: Evaluation, folder: Path, overwrite: bool = False) -> None:
-    contents = (_scores_csv(evaluation), _summary_csv(evaluation), _page(evaluation).encode())
-    write_all_new(dict(zip((folder / name for name in FILES), contents, strict=True)), overwrite)
 
 
 def error_overlay(image: np.ndarray, mask: np.ndarray, truth: np.ndarray) -> np.ndarray:
@@ -38,32 +26,7 @@ def error_overlay(image: np.ndarray, mask: np.ndarray, truth: np.ndarray) -> np.
     return picture
 
 
-def _scores_csv(evaluation: Evaluation) -> bytes:
-    rows = (
-        {
-            name: value
-            for name, value in row.items()
-            if isinstance(value, str) or not math.isnan(value)
-        }
-        for row in evaluation.rows
-    )
-    return csv_bytes(["image", "patient", "group", "method", *SCORES], rows)
-
-
-def _summary_csv(evaluation: Evaluation) -> bytes:
-    rows = []
-    for summary in evaluation.summaries:
-        for name, estimate in summary.scores.items():
-            row = asdict(estimate)
-            row |= {"method": summary.method, "group": summary.group, "score": name}
-            if gain := summary.gains.get(name):
-                row |= {"gain": gain.mean, "gain_low": gain.low, "gain_high": gain.high}
-            rows.append(row)
-    columns = ["method", "group", "score", "images", "mean", "low", "high"]
-    return csv_bytes([*columns, "gain", "gain_low", "gain_high"], rows)
-
-
-def _page(evaluation: Evaluation) -> str:
+def evaluation_page(evaluation: Evaluation) -> str:
     overall = [one for one in evaluation.summaries if one.group is None]
     grouped = [one for one in evaluation.summaries if one.group is not None]
     plots = _plots("", {one.method: one.curves for one in overall})

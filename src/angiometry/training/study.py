@@ -10,10 +10,10 @@ from pathlib import Path
 
 from angiometry.datatypes.evaluation import Evaluation
 from angiometry.errors import InputError, OutputError
-from angiometry.evaluation import compare, of_model
+from angiometry.evaluation import compare, of_model, save_evaluation
 from angiometry.io.folders import write_new, writing
+from angiometry.io.scores import FILES
 from angiometry.io.tables import csv_bytes
-from angiometry.report.evaluation import FILES, save_evaluation
 from angiometry.training.augmentation import at_working_scale
 from angiometry.training.fitting import fit
 from angiometry.training.loop import Progress

@@ -21,6 +21,8 @@ SETTLED = 0.25
 MOST_ROUNDS = 6
 # In standard errors: a smaller move is taken for a table at rest.
 STILL = 5.0
+# In the views' pixels: a join with a greater standard error may be misled.
+VAGUE = 0.1
 COARSE_PATCH, FINE_PATCH = 8, 12
 
 
@@ -84,8 +86,12 @@ def _settle(
         if np.abs(np.diff(steps[:, :2], axis=0)).max() < SETTLED:
             break
     errors = equations.join_errors(solutions[model])
-    if holds_pauses and (still := _pauses((present + steps)[:, :2], errors)).any():
-        steps = equations.solve(TURNS[model], still).steps
+    if holds_pauses:
+        still = _pauses((present + steps)[:, :2], errors)
+        # A bare thigh fixes little, and vessels in the later frames draw it along.
+        still |= _pauses(tracked[frames, :, 2] / views.factor, errors) & (errors > VAGUE)
+        if still.any():
+            steps = equations.solve(TURNS[model], still).steps
     poses = rigid.nudged(poses, steps, views.shape)
     return rigid.rescaled(poses, views.factor), errors * views.factor
 
