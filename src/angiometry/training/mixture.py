@@ -7,13 +7,13 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from angiometry.simulation import decoys, scenes
+from angiometry.simulation import anatomy, decoys, scenes
 from angiometry.simulation.decoys import log_uniform
 from angiometry.training.augmentation import Example, View, framed, varied
 from angiometry.training.batches import Source, pick
 
 # Drawing costs as much as learning, so each shape is kept and shown in many ways.
-SHAPES = 2000
+SHAPES, CHESTS = 2000, 200
 DECOY_WEIGHT = 2
 THROAT_WEIGHT = 8
 
@@ -59,7 +59,7 @@ class Eager:
 def phantom(rng: np.random.Generator, side: int) -> View:
     """Drawn tubes or a tree on a plain ground, down to test images with no blur and no noise."""
     figure = _figure(rng, "tubes" if rng.random() < 0.85 else "tree", side)
-    vessels = scenes.filled(rng, figure, log_uniform(rng, 0.15, 2.5), flat=rng.random() < 0.45)
+    vessels = scenes.filled(rng, figure, log_uniform(rng, 0.15, 2.5), flat=rng.random() < 0.5)
     if rng.random() < 0.3:
         vessels *= scenes.casing(rng, figure)
     view = _labelled(scenes.plain_backdrop(rng, side) * vessels, figure)
@@ -77,17 +77,23 @@ class DrawnLeg:
     def __call__(self, rng: np.random.Generator, side: int) -> View:
         cuts = (
             scenes.backdrop(rng, pick(rng, self.radiographs), side, log_uniform(rng, 0.8, 3.5))
-            for _ in range(2)
+            for _ in range(3)
         )
-        if rng.random() < 0.12:
+        other, _, ground = sorted(cuts, key=_busyness)
+        if rng.random() < 0.3:  # There are few radiographs, and two together make a new one.
+            ground = _turned(ground, int(rng.integers(8))) * other ** rng.uniform(0.3, 1)
+        if rng.random() < 0.15:
+            kind, contrast = "tree", 0.0
+        elif rng.random() < 0.12:
             kind, contrast = "tubes", log_uniform(rng, 0.15, 1.2)
         elif rng.random() < 0.6:
             kind, contrast = "tree", log_uniform(rng, 0.06, 0.18)
         else:
             kind, contrast = "tree", log_uniform(rng, 0.15, 1.2)
         figure = _figure(rng, kind, side)
-        light = max(cuts, key=_busyness) * scenes.filled(rng, figure, contrast, rng.random() < 0.1)
-        view = _cluttered(rng, _labelled(light, figure), wire=0.06, hollow=0.04, ribs=0.05)
+        light = ground * scenes.filled(rng, figure, contrast, rng.random() < 0.1)
+        view = _labelled(light, figure) if contrast else _bare(light)
+        view = _cluttered(rng, view, wire=0.06, hollow=0.04, ribs=0.05)
         return _exposed(rng, view, log_uniform(rng, 500, 8000))
 
 
@@ -106,6 +112,18 @@ class DrawnChest:
         return _exposed(rng, view, log_uniform(rng, 4000, 80000))
 
 
+def drawn_ribs(rng: np.random.Generator, side: int) -> View:
+    """Broad, soft bones, which are told from a wide vessel only by their company."""
+    light = scenes.backdrop(
+        rng, _drawn_chest(rng.integers(CHESTS)), side, log_uniform(rng, 0.9, 1.6)
+    )
+    view = _bare(_turned(light, int(rng.integers(8))))
+    if rng.random() < 0.4:
+        figure = _figure(rng, "tree", side)
+        view = _labelled(view.image * scenes.filled(rng, figure, log_uniform(rng, 0.2, 1)), figure)
+    return _exposed(rng, view, log_uniform(rng, 800, 20000))
+
+
 def _busyness(image: np.ndarray) -> float:
     return float(np.abs(cv2.Laplacian(cv2.blur(image, (4, 4))[::4, ::4], -1)).mean())
 
@@ -113,6 +131,10 @@ def _busyness(image: np.ndarray) -> float:
 def _labelled(light: np.ndarray, figure: scenes.Figure) -> View:
     weight = np.where(figure.throats, np.float32(THROAT_WEIGHT), np.float32(1))
     return View(light, figure.coverage.astype(np.float32), weight)
+
+
+def _bare(light: np.ndarray) -> View:
+    return View(light, np.zeros_like(light), np.ones_like(light))
 
 
 def _exposed(rng: np.random.Generator, view: View, photons: float, sharp: bool = False) -> View:
@@ -142,6 +164,15 @@ def _figure(rng: np.random.Generator, kind: str, side: int) -> scenes.Figure:
 def _turned(layer: np.ndarray, turn: int) -> np.ndarray:
     """One of a square's eight symmetries."""
     return np.ascontiguousarray(np.rot90(layer.T if turn >= 4 else layer, turn))
+
+
+@lru_cache(maxsize=CHESTS)
+def _drawn_chest(seed: int) -> np.ndarray:
+    rng = np.random.default_rng([seed, *b"chest"])
+    grid = anatomy.Grid((512, 512), rng.uniform(0.25, 0.45), tuple(rng.uniform(180, 330, 2)))
+    soft = anatomy.heart_and_diaphragm(grid, rng.random(), rng.uniform(-15, 15))
+    light = np.exp(-rng.uniform(0.7, 1.6) * anatomy.chest(rng, grid) - rng.uniform(0.3, 1.5) * soft)
+    return np.rint(255 * light.clip(0, 1)).astype(np.uint8)
 
 
 @lru_cache(maxsize=3 * SHAPES)

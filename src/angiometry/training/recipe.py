@@ -20,7 +20,7 @@ from angiometry.training.settings import Settings
 from angiometry.training.starts import starting_network, trained_start
 from angiometry.training.validation import as_model, mean_score
 
-RECIPE = Settings(loss="risk+crop-dice", minutes=80, learning_rate=5e-4, batch=8, crop=256)
+RECIPE = Settings(loss="risk+crop-dice", minutes=88, learning_rate=5e-4, batch=8, crop=256)
 VALIDATION_SETS = ("ica-nj", "dca1", "dias")
 CALIBRATION_BATCHES = 40
 
@@ -67,6 +67,7 @@ def sources(data: Path) -> list[tuple[float, Source]]:
         (0.06, mixture.phantom),
         (0.22, mixture.DrawnLeg(radiographs)),
         (0.03, mixture.DrawnChest(chest_frames)),
+        (0.025, mixture.drawn_ribs),
     ]
 
 
