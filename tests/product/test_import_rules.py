@@ -8,7 +8,7 @@ import pytest
 import angiometry
 
 PACKAGE = Path(angiometry.__file__).parent
-SHARED = {"arrays", "choices", "datatypes", "errors", "version"}
+SHARED = {"arrays", "choices", "datatypes", "errors", "threads", "version"}
 STAGES = {"composition", "io", "measurement", "report", "segmentation", "simulation", "statistics"}
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import ArrayLike
+from threadpoolctl import ThreadpoolController
 
 from angiometry.arrays import as_image, as_mask
 from angiometry.composition import dsa
@@ -32,6 +33,8 @@ SMALLEST_SIDE = 64
 UNEXPOSED = 0.2
 
 
+# The matrices are small, and idle BLAS threads would spin on the cores that the frames need.
+@ThreadpoolController().wrap(limits=1, user_api="blas")
 def stitch(
     frames: ArrayLike | Run,
     *,

@@ -14,6 +14,7 @@ from angiometry.composition.chase import poses as rigid
 from angiometry.composition.chase.footage import Footage
 from angiometry.composition.chase.levelling import Levels
 from angiometry.composition.chase.views import enlarged
+from angiometry.threads import on_all_cores
 
 # A frame's weight falls by e for each step by which it is paler than the darkest. A step is so
 # many times the noise, plus a share of the darkest one's lead over the mean.
@@ -35,7 +36,8 @@ def blend(
     total, weights = np.zeros(scene, np.float32), np.zeros(scene, np.float32)
     # One pixel in, since interpolation reaches that far.
     field = cv2.erode(footage.field.view(np.uint8), np.ones((3, 3), np.uint8))
-    for index in frames:
+
+    def placed(index: int) -> tuple[np.ndarray, ...]:
         best, noise = lead[levels.windows[index]], levels.noise[index]
         step = NOISE_STEP * noise + CONTRAST_STEP * best
         merit = np.exp(np.maximum((favour * levels.darkness[index] - best) / step, PALEST))
@@ -46,8 +48,13 @@ def blend(
         pose = rigid.moved(poses[index], (-left, -top))
         light = rigid.into_scene(footage.light(index), pose, tile, cv2.BORDER_REPLICATE)
         shown = cv2.warpAffine(field, pose, (width, height), flags=cv2.INTER_NEAREST)
+        return light, enlarged(merit * gain, factor), enlarged(merit, factor), shown
+
+    for index, layers in zip(frames, on_all_cores(placed, frames), strict=True):
+        light, levelled_weight, weight, shown = layers
+        left, top = factor * levels.origins[index]
         window = np.s_[top : top + height, left : left + width]
-        cv2.accumulateProduct(light, enlarged(merit * gain, factor), total[window], shown)
-        cv2.accumulate(enlarged(merit, factor), weights[window], shown)
+        cv2.accumulateProduct(light, levelled_weight, total[window], shown)
+        cv2.accumulate(weight, weights[window], shown)
     valid = weights > 0
     return np.divide(total, weights, out=total, where=valid), valid

@@ -8,6 +8,7 @@ import numpy as np
 from angiometry.arrays import as_image
 from angiometry.composition.chase import views
 from angiometry.composition.chase.overlays import find_overlays
+from angiometry.threads import on_all_cores
 
 # Frames are aligned at about this side. They are searched and levelled at half of it, unless that
 # would leave too little.
@@ -73,9 +74,12 @@ def reduced(footage: Footage) -> tuple[views.Views, views.Views]:
     fine = np.empty((len(footage), *fine_field.shape), np.float32)
     coarse = np.empty((len(footage), *coarse_field.shape), np.float32)
     band_pass = views.BandPass(fine_field)
-    for index in range(len(footage)):
+
+    def reduce(index: int) -> tuple[np.ndarray, np.ndarray]:
         log = np.log(footage.light(index, factor))
-        fine[index], coarse[index] = band_pass(log), views.shrunk(log, halving)
-    return views.Views(fine, fine_field, factor), views.Views(
-        coarse, coarse_field, factor * halving
-    )
+        return band_pass(log), views.shrunk(log, halving)
+
+    for index, both in enumerate(on_all_cores(reduce, range(len(footage)))):
+        fine[index], coarse[index] = both
+    logs = views.Views(coarse, coarse_field, factor * halving)
+    return views.Views(fine, fine_field, factor), logs

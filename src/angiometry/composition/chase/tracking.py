@@ -9,6 +9,7 @@ import numpy as np
 from angiometry.composition.chase import poses as rigid
 from angiometry.composition.chase.correlation import Correlator
 from angiometry.composition.chase.views import Views
+from angiometry.threads import on_all_cores
 
 # The evidence that frames without overlap can reach by chance, and that which leaves no doubt.
 CHANCE, SURE = 7.0, 13.5
@@ -26,7 +27,7 @@ def track(details: Views) -> Iterator[Join]:
     """The join of each frame after the first, which lies upright at the origin."""
     correlator = Correlator(details.field)
     pose = np.eye(2, 3)
-    for before, after in pairwise(map(correlator.spectra, details.images)):
-        shift, evidence = correlator.match(before, after)
+    pairs = pairwise(on_all_cores(correlator.spectra, details.images))
+    for shift, evidence in on_all_cores(lambda pair: correlator.match(*pair), pairs):
         pose = rigid.moved(pose, shift * details.factor)
         yield Join(pose, (evidence - CHANCE) / (SURE - CHANCE))

@@ -1,14 +1,12 @@
 """A DICOM file's pixel data to frames, one at a time, so that memory holds the run only once."""
 
 import os
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from functools import partial
 from io import BytesIO
 from itertools import islice
 from typing import BinaryIO, Literal
 
-import cv2
 import numpy as np
 from pydicom import Dataset, uid
 from pydicom.encaps import generate_fragments, generate_frames, parse_basic_offsets
@@ -19,8 +17,7 @@ from angiometry.errors import ReadError
 from angiometry.io.dicom import codecs
 from angiometry.io.dicom.header import frame_count
 from angiometry.io.limits import check_size
-
-_FRAMES_IN_FLIGHT = 32
+from angiometry.threads import on_all_cores
 
 
 def transfer_syntax(header: Dataset) -> uid.UID:
@@ -99,7 +96,7 @@ def _decoded(stream: BinaryIO, header: Dataset, most: int | None) -> Iterator[np
             syntax, shape, header.SamplesPerPixel, header.BitsAllocated // 8, photometric
         )
         encoded = islice(_encoded_frames(stream, frame_count(header)), most)
-        yield from _on_all_cores(partial(codecs.decode_frame, layout=layout), encoded)
+        yield from on_all_cores(partial(codecs.decode_frame, layout=layout), encoded)
     else:
         name = syntax.name if syntax.keyword else "private"
         raise ReadError(f"Its encoding ({name}) cannot be read. Export it uncompressed.")
@@ -112,14 +109,6 @@ def _encoded_frames(stream: BinaryIO, stated: int) -> Iterator[bytes]:
         raise ReadError(
             f"The pixel data is cut off: it holds fewer than the header's {stated} frames."
         ) from None
-
-
-def _on_all_cores(
-    decode: Callable[[bytes], np.ndarray], encoded: Iterator[bytes]
-) -> Iterator[np.ndarray]:
-    with ThreadPoolExecutor(cv2.getNumThreads()) as pool:
-        while batch := list(islice(encoded, _FRAMES_IN_FLIGHT)):
-            yield from pool.map(decode, batch)
 
 
 def _as_displayed(frames: np.ndarray, header: Dataset) -> np.ndarray:
