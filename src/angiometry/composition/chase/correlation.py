@@ -32,7 +32,8 @@ class Correlator:
     def __init__(self, field: np.ndarray) -> None:
         self._field = field
         self._taper = fading(field, width=TAPER * np.sqrt(field.sum()), margin=0.5)
-        self._size = [cv2.getOptimalDFTSize(int(1.7 * side)) for side in field.shape]
+        # OpenCV's "optimal" sizes include odd ones, which take twice as long.
+        self._size = [8 * cv2.getOptimalDFTSize(round(1.7 * side / 8)) for side in field.shape]
         self._window = self._spectrum(np.ones_like(self._taper))
         overlap = _correlated(self._window, self._window)
         self._overlap = np.maximum(overlap / overlap[0, 0], 0.01)
