@@ -64,6 +64,23 @@ def wire(rng: np.random.Generator, side: int, with_balloon: bool = False) -> np.
     return density
 
 
+def sternal_wires(rng: np.random.Generator, side: int) -> np.ndarray:
+    """A column of steel loops, each with a twisted end."""
+    radius, size = rng.uniform(1.3, 3.2), rng.uniform(18, 60)
+    centre = complex(rng.uniform(0.1, 0.9) * side, rng.uniform(-0.2, 0.4) * side)
+    density = np.zeros((side, side), np.float32)
+    for _ in range(rng.integers(2, 6)):
+        turn = np.linspace(0, 2 * np.pi, round(7 * size))
+        loop = np.cos(turn) + 1j * rng.uniform(0.15, 0.8) * np.sin(turn)
+        loop += 0.12 * complex(*rng.normal(size=2)) * np.sin(2 * turn + rng.uniform(0, 7))
+        loop = centre + size * loop * np.exp(1j * rng.normal(0, 0.5))
+        knot = rng.choice(loop) + np.arange(rng.integers(10, 35)) * np.exp(1j * rng.uniform(0, 7))
+        for path, width in ((loop, radius), (knot, 1.6 * radius)):
+            density += _rod(np.column_stack([path.real, path.imag]), width, side)
+        centre += complex(rng.normal(0, 10), rng.uniform(35, 80))
+    return density * log_uniform(rng, 0.3, 1.3)
+
+
 def ribs(rng: np.random.Generator, side: int) -> np.ndarray:
     """Parallel bones, each densest along its two edges."""
     points = _stiff_path(rng, side)

@@ -29,7 +29,7 @@ class Chest:
         view = varied(rng, pick(rng, self.examples), side)
         if rng.random() > self.cluttered:
             return framed(rng, view, chance=0.04)
-        view = _cluttered(rng, view, catheter=0.6, wire=0.35, balloon=0.3, ribs=0.12)
+        view = _cluttered(rng, view, catheter=0.6, wire=0.35, balloon=0.3, sternum=0.2, ribs=0.12)
         return framed(rng, view, chance=0.35)
 
 
@@ -188,6 +188,8 @@ def _drawn_decoy(kind: str, seed: int, side: int) -> np.ndarray:
     rng = np.random.default_rng([seed, *kind.encode()])
     if kind == "ribs":
         density = decoys.ribs(rng, side)
+    elif kind == "sternum":
+        density = decoys.sternal_wires(rng, side)
     elif kind in ("wire", "balloon"):
         density = decoys.wire(rng, side, with_balloon=kind == "balloon")
     else:

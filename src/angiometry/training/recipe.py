@@ -20,7 +20,7 @@ from angiometry.training.settings import Settings
 from angiometry.training.starts import starting_network, trained_start
 from angiometry.training.validation import as_model, mean_score
 
-RECIPE = Settings(loss="risk+crop-dice", minutes=88, learning_rate=5e-4, batch=8, crop=256)
+RECIPE = Settings(loss="risk+crop-dice", minutes=78, learning_rate=5e-4, batch=8, crop=256)
 VALIDATION_SETS = ("ica-nj", "dca1", "dias")
 CALIBRATION_BATCHES = 40
 
@@ -52,15 +52,15 @@ def retrain(
 
 
 def sources(data: Path) -> list[tuple[float, Source]]:
-    """Each source of views, with its share."""
+    """Each source of views, with its weight in the mixture."""
     chests, bones = (_pictures(data / "no-contrast" / kind) for kind in ("chest", "bones"))
     frames, soft = (_pictures(data / "arcade/train" / one) for one in ("images", "model-labelled"))
     arcade = [_example(frames[name], soft[name] / 255) for name in frames]
     chest_frames, radiographs = list(chests.values()), list(bones.values())
     return [
-        (0.28, mixture.Chest(_labelled(data / "ica-nj/train"), cluttered=0.15)),
-        (0.08, mixture.Chest(arcade, cluttered=0.4)),
-        (0.08, Labelled(_labelled(data / "dca1/train"))),
+        (0.32, mixture.Chest(_labelled(data / "ica-nj/train"), cluttered=0.15)),
+        (0.24, mixture.Chest(arcade, cluttered=0.2)),
+        (0.09, Labelled(_labelled(data / "dca1/train"))),
         (0.12, mixture.Eager(Labelled(_labelled(data / "dias/train")), weight=1.4)),
         (0.07, mixture.Chest([_example(one, 0 * one) for one in chest_frames], cluttered=0.8)),
         (0.06, mixture.Bones([_example(one, 0 * one) for one in radiographs])),
