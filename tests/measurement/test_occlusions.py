@@ -8,7 +8,7 @@ from angiometry.simulation.phantoms import Tube, radiograph
 STUMP = vessel(160 - 20j, 160 + 150j, diameter=16)
 
 
-@pytest.mark.parametrize("gap", [20, 60, 200])
+@pytest.mark.parametrize("gap", [12, 20, 60, 200])
 @pytest.mark.parametrize("angle", [0, 33, 90])
 def test_a_gap_is_flagged_once_with_its_length(gap, angle):
     image = radiograph(np.random.default_rng(gap), Tube(22, 0, gap, angle))

@@ -22,7 +22,7 @@ def filling_by_frame(
             return {candidates[at]: filling[at] for at in sorted(filling)}
         step = -(-step // 2)
         # Two leaders, because each heartbeat has a peak of its own.
-        leaders = sorted(filling, key=filling.__getitem__)[-2:]
+        leaders = sorted(filling, key=filling.__getitem__, reverse=True)[:2]
         around = (at + side for at in leaders for side in (-step, step))
         places = [at for at in around if 0 <= at < len(candidates)]
 

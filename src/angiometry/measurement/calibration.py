@@ -21,7 +21,7 @@ PIECE_PX = 9
 BORES = (0.0, 0.6, 0.7, 0.8)
 HOLLOW_COST = 0.002
 # What a catheter must show: a tube's profile, an even width, and enough pixels across.
-LEAST_EXPLAINED = 0.7
+LEAST_EXPLAINED, LEAST_WALL_RATIO = 0.7, 0.15
 GREATEST_UNEVENNESS = 0.15
 LEAST_DIAMETER_PX = 6
 
@@ -92,6 +92,10 @@ def _diameter_near(image: np.ndarray, point: complex) -> float | None:
     explained = fits[int(np.argmin(np.where(BORES, as_hollow, misfits)))]
     diameters = 2 * profiles.best_radii(explained)
     diameter = float(np.median(diameters))
+    # Folded about a line beside it, a bone's edge would pass for a tube.
+    walls = profiles.wall_heights(min(diameter / 2, windows[0] - 2))
+    if walls.min() <= LEAST_WALL_RATIO * walls.max():
+        return None
     tubular = np.sum(explained.max(axis=1) > LEAST_EXPLAINED * profiles.energies + 1e-9)
     even = np.sum(np.abs(diameters - diameter) < GREATEST_UNEVENNESS * diameter)
     return diameter if min(tubular, even) >= PIECES - 1 and diameter >= LEAST_DIAMETER_PX else None

@@ -67,7 +67,8 @@ def with_image_diameters(
 def _windows(lines: Centrelines, solid: np.ndarray, margin: float) -> np.ndarray:
     """How far each profile may reach, short of any other vessel."""
     radii = lines.diameters / 2
-    windows = WINDOW_RADII * radii + margin
+    # Where only the mask narrows, the true walls lie as far out as they do nearby.
+    windows = WINDOW_RADII * np.maximum(radii, 0.8 * lines.curves.mean(radii, 25)) + margin
     offsets = offsets_within(windows.max() + 1)
     blocked = np.zeros((len(radii), len(offsets)), bool)
     for side in across(solid, lines.places, lines.normals, offsets):

@@ -20,8 +20,8 @@ RADIUS_STEP_PX = 0.35
 SHADOW_STEP_PX = OFFSET_STEP_PX / 4
 LEAST_BLUR_PX = 0.35
 FLATNESS_RANGE = (0.001, 0.995)
-# The share of a profile that a flat band must explain beyond what a round lumen does.
-FLATNESS_COST = 0.0035
+# The share of a profile that a thin, flat band must explain beyond what a round lumen does.
+FLATNESS_COST, THIN_PX = 0.004, 5
 SEARCH_ROUNDS = 3
 
 
@@ -80,6 +80,11 @@ class Profiles:
     def best_radii(self, merits: np.ndarray) -> np.ndarray:
         return _between(self.radii, _peaks(merits)[0])
 
+    def wall_heights(self, radius: float) -> np.ndarray:
+        """(2,): how much brighter it is just outside a tube than within it, on either side."""
+        beyond, within = np.abs(self.offsets - radius - 2) < 1.5, self.offsets < radius
+        return np.array([side[:, beyond].mean() - side[:, within].mean() for side in self._sides])
+
     def miscentring(self, shadows: np.ndarray, fit: Fit) -> np.ndarray:
         """How far to the left of each profile's middle its tube lies, by one Newton step."""
         best = fit.explained.argmax(axis=1)
@@ -99,6 +104,7 @@ class Profiles:
         In a thin tube the two cannot be told apart at all, and then the rounder one is taken.
         """
         shares = 1 / np.maximum(self.energies, np.median(self.energies) or 1)
+        cost = FLATNESS_COST / max(chord / THIN_PX, 1) ** 3 * (self.energies @ shares)
         flatnesses = np.linspace(*FLATNESS_RANGE, 5)
         blurs = np.geomspace(LEAST_BLUR_PX, max(3.5, chord / 8), 6)
         for _ in range(SEARCH_ROUNDS):
@@ -107,7 +113,7 @@ class Profiles:
             explained = self.fit(shadows).explained
             heights = _peaks(explained.reshape(-1, len(self.radii)))[1]
             columns, merits = _peaks(heights.reshape(len(sharp), len(blurs), -1) @ shares)
-            merits -= FLATNESS_COST * flatnesses**2 * (self.energies @ shares)
+            merits -= cost * flatnesses**2
             row = _peaks(merits[None])[0][0]
             flatness = float(_between(flatnesses, row))
             blur = np.exp(_between(np.log(blurs), _between(columns, row)))

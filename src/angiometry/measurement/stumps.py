@@ -23,6 +23,7 @@ CLARITY = 3.0
 # An end this many diameters from the field's edge may well go on beyond it.
 NEAR_EDGE = 2.0
 IN_LINE = 0.8
+SHORTEST_GAP_PX = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +70,9 @@ def find_stumps(
         inside = at_pixels(solid, ray)
         tip = complex(ray[inside.argmin()]) + heading / 4
         leaves = graph.clearances[lines.pixels[points[0]]] < NEAR_EDGE * width
-        ends = not leaves and not inside.all()
+        past = lines.pixels[max(points[0] - round(2 * width), 0) : points[0] + round(2 * width)]
+        is_bridged = not way.free and not graph.bridged.isdisjoint(past.tolist())
+        ends = not (leaves or is_bridged or inside.all())
         if ends or way.free:
             yield Stump(
                 at=int(points[0]),
@@ -79,7 +82,8 @@ def find_stumps(
                 junction=way.junction,
                 stands_free=ends and way.free > 2 * width,
                 leaves_field=leaves,
-                abrupt=ends and (image is None or _contrast_stops(image, bearing, tip, way.free)),
+                abrupt=ends
+                and (image is None or _contrast_stops(image, solid, bearing, tip, way.free)),
             )
 
 
@@ -129,9 +133,15 @@ def _steps(lines: Centrelines, thinnest: int) -> Iterator[Approach]:
             yield Approach(np.arange(at, bound[at] + step, step), course.stops[0][1], 0)
 
 
-def _contrast_stops(image: np.ndarray, end: Bearing, tip: complex, free: int) -> bool:
+def _contrast_stops(
+    image: np.ndarray, solid: np.ndarray, end: Bearing, tip: complex, free: int
+) -> bool:
     flank, reach = 1.3 * end.radius + 3, 4 + 2 * end.radius
     before = ridge_depths(image, end.place, end.place + 4 * end.radius * end.heading, flank).mean()
+    # After a short gap the vessel resumes, and that is not the contrast that is sought.
+    ahead = at_pixels(solid, tip - end.heading * np.arange(SHORTEST_GAP_PX, reach + 3))
+    if ahead.any():
+        reach = SHORTEST_GAP_PX + int(ahead.argmax()) - 3
     # A collateral would pass for the vessel's own way on, so beside one only straight ahead counts.
     for way in -end.heading * (FAN if free else FAN[:1]):
         beyond = ridge_depths(image, tip + 2 * way, tip + reach * way, flank).mean(axis=1)
