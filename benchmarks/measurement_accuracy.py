@@ -6,18 +6,22 @@ Masks come from the shipped network, so run it again when the weights change.
 import json
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 
 import cv2
 import numpy as np
 
-from angiometry import fractal_dimension, measure, segment
+from angiometry import InputError, analyze, fractal_dimension, measure, segment
 from angiometry.datatypes.tree import Tree
+from angiometry.measurement.calibration import catheter_spacing
 from angiometry.simulation.fractals import known_fractals
 from angiometry.simulation.phantoms import Tube, radiograph
+from angiometry.simulation.runs import coronary_run, leg_run
 from benchmarks.timing import data_folder
 
 SPACING_MM = 0.2
 TUBE_COUNT = 120
+TREE_SEEDS = range(2000, 2012)
 HIT_WITHIN_PX = 10
 
 
@@ -85,6 +89,38 @@ def tubes(seed: int = 1) -> None:
         f"{len(errors)} healthy tubes of {TUBE_COUNT} segmented: {findings} findings; "
         f"diameter's bias {np.mean(errors):+.3f} mm, SD {np.std(errors, ddof=1):.3f} mm"
     )
+
+
+def trees() -> None:
+    """Whole simulated runs through `analyze`, healthy and with one lesion of 65%."""
+    for name, draw in (("hearts", coronary_run), ("legs", leg_run)):
+        healthy, diseased = (
+            [analyze(draw(seed, stenosis=share).frames).tree for seed in TREE_SEEDS]
+            for share in (0, 0.65)
+        )
+        false = [one.percent for tree in healthy for one in tree.stenoses]
+        worst = [tree.stenoses[0].percent for tree in diseased if tree.stenoses]
+        print(
+            f"{len(healthy)} healthy {name}: {len(false)} stenoses, "
+            f"{np.sum(np.greater_equal(false, 50))} of them 50% or more, and "
+            f"{sum(len(tree.occlusions) for tree in healthy)} occlusions. With a lesion: found in "
+            f"{len(worst)}, as {np.mean(worst):.1f}% (SD {np.std(worst, ddof=1):.1f})"
+        )
+
+
+def catheters() -> None:
+    rng = np.random.default_rng(1)
+    for low, high in ((6, 8), (8, 20)):
+        errors = []
+        for bore in (0, 0.75) * 30:
+            tube = Tube(rng.uniform(low, high), angle_deg=rng.uniform(0, 180), bore=bore)
+            image = radiograph(rng, tube, side=200, blur=rng.uniform(0.6, 1), photons=5000)
+            with suppress(InputError):
+                errors.append(abs(catheter_spacing(image, (100, 100), 3)[0] * tube.diameter - 1))
+        print(
+            f"Catheters of {low} to {high} px: {len(errors)} of 60 measured, "
+            f"the scale off by {np.mean(errors):.1%}, at worst {max(errors):.1%}"
+        )
 
 
 def lesions() -> None:
@@ -158,7 +194,7 @@ def _warped(mask: np.ndarray, angle_deg: float, scale: float) -> np.ndarray:
     return cv2.warpAffine(framed, turn, framed.shape) > 127
 
 
-PARTS = {part.__name__: part for part in (shapes, steadiness, tubes, lesions)}
+PARTS = {part.__name__: part for part in (shapes, steadiness, tubes, trees, catheters, lesions)}
 
 
 def run(*names: str) -> None:

@@ -59,6 +59,15 @@ def test_masks_stay_inside_a_round_or_octagonal_rim(corners, surround):
     assert dice(found.field, inside) > 0.95
 
 
+@pytest.mark.parametrize("radius", [240, 254, 257, 262, 280, 330])
+def test_a_round_field_that_meets_the_frames_edge_holds_no_surround(radius):
+    row, column = np.ogrid[:512, :512]
+    lit = np.hypot(row - 255.5, column - 255.5) < radius
+    field = find_field(lit * np.uint8(150))
+    assert not (field & ~lit).any()
+    assert field.sum() > 0.95 * lit.sum()
+
+
 def test_an_open_frame_is_all_field():
     assert find_field(angiogram()[40:-40, 40:-40]).all()
 

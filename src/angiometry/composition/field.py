@@ -64,12 +64,14 @@ def _filled(outline: np.ndarray, shape: tuple[int, int], step: int) -> np.ndarra
     """The outline's inside, less a margin along each side that is not the frame's own edge."""
     margin = max(1, round(MARGIN * min(shape)))
     last = np.array(shape[::-1]) - 1
-    beyond = 2 * margin + 2
-    outline = np.where(
-        outline < step, -beyond, np.where(outline > last - step, last + beyond, outline)
-    )
-    corners = outline.astype(np.int32)
+    at_edge = np.hstack([outline < step, outline > last - step])
+    corners = np.where(at_edge[:, :2], 0, np.where(at_edge[:, 2:], last, outline))
     field = np.zeros(shape, np.uint8)
-    cv2.fillConvexPoly(field, corners, 1)
-    cv2.polylines(field, [corners], True, 0, 2 * margin)
+    cv2.fillConvexPoly(field, corners.astype(np.int32), 1)
+    is_rim = ~(at_edge & np.roll(at_edge, -1, axis=0)).any(axis=1)
+    starts, ends = outline[is_rim], np.roll(outline, -1, axis=0)[is_rim]
+    # Each side runs on past its corners, since a round rim meets the frame's edge at a slant.
+    run_on = 8 * step * (ends - starts) / np.hypot(*(ends - starts).T)[:, None]
+    sides = np.rint(np.stack([starts - run_on, ends + run_on], axis=1)).astype(np.int32)
+    cv2.polylines(field, list(sides), False, 0, 2 * margin)
     return field.view(bool)
