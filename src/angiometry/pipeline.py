@@ -72,6 +72,8 @@ def analyze_run(run: Run, settings: Settings, case: str) -> Result:
             reasons.append(str(error))
     if still.mosaic:
         reasons += quality.doubts_about_joins(still.mosaic, still.frames[0])
+    elif settings.stitch is None and settings.frame is None:
+        reasons += quality.doubts_about_table(run.table_mm, still.frames)
     if run.burned_in_text:
         reasons.append("The header warns of identifying text in the pixels: check before sharing.")
 

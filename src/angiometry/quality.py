@@ -17,6 +17,7 @@ LEAST_CONNECTED, MAIN_PIECES = 0.7, 3
 # How far the mask's mean probability lies on the way from the threshold to 1.
 LEAST_SURENESS = 0.55
 LEAST_GREY_LEVELS = 8
+LONGEST_PAN_MM = 250
 
 
 def why_nothing_to_measure(
@@ -59,6 +60,19 @@ def doubts_about_joins(mosaic: Mosaic, first_frame: int) -> list[str]:
         return []
     others = f", and {weak.size - 1} more" if weak.size > 1 else ""
     return [f"The mosaic has a weak join between frames {weak[0]} and {weak[0] + 1}{others}."]
+
+
+def doubts_about_table(table_mm: np.ndarray | None, frames: tuple[int, int]) -> list[str]:
+    """For a run that was not seen to move. The header alone is too often wrong to decide."""
+    if table_mm is None:
+        return []
+    travel = np.hypot(*np.ptp(table_mm[frames[0] - 1 : frames[1]], axis=0))
+    if travel < LONGEST_PAN_MM:
+        return []
+    return [
+        f"The header says that the table moves by {travel:.0f} mm, but the frames do not show it. "
+        "Only one was measured."
+    ]
 
 
 def contrast_to_noise(image: np.ndarray, mask: np.ndarray, field: np.ndarray) -> float:

@@ -82,7 +82,7 @@ def stitch_frames(run: Run, settings: Settings) -> Mosaic:
         mask_frames=tuple(
             index - first + 1 for index in run.mask_frames if first <= index + 1 <= last
         ),
-        table_mm=None if run.table_mm is None else run.table_mm[first - 1 : last],
+        table_mm=None,
     )
     return stitch(
         part, method=settings.stitch_method, subtract=settings.subtract, first_frame=first

@@ -121,3 +121,11 @@ def test_the_main_sample(data):
     assert result.tree.unit == "px"
     first = angiometry.analyze(data / "samples/dicom/cine-96.dcm", frame=1)
     assert (first.status, first.fractal_dimension) == ("review", None)
+
+
+@pytest.mark.parametrize(("step_mm", "status"), [(5, "ok"), (90, "review")])
+def test_table_travel_that_only_the_header_shows_is_not_stitched(step_mm, status, tmp_path):
+    travel = [step_mm * frame for frame in range(len(cine()))]
+    file = write_dicom(tmp_path / "run.dcm", cine(), TableLateralIncrement=travel)
+    result = angiometry.analyze(file)
+    assert (result.status, result.still.mosaic) == (status, None)

@@ -1,10 +1,14 @@
+import os
+import subprocess
+import sys
+
 import cv2
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
-from support import angiogram, cine, dice, drawn_run, picture
+from support import angiogram, cine, dice, drawn_run, picture, write_picture
 
 import angiometry
 from angiometry.composition.field import find_field
@@ -119,3 +123,10 @@ def test_ciet_stays_between_0_and_1(image):
     enhanced = angiometry.enhance(image)
     assert enhanced.shape == image.shape
     assert 0 <= enhanced.min() <= enhanced.max() <= 1
+
+
+def test_masks_are_the_same_without_instructions_for_8_bit_sums(tmp_path):
+    image = write_picture(tmp_path / "image.png", angiogram(side=512))
+    command = [sys.executable, "-m", "angiometry", "segment", image, "-o", tmp_path / "mask.png"]
+    subprocess.run(command, env=os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}, check=True)
+    assert dice(picture(tmp_path / "mask.png") > 0, angiometry.segment(picture(image)).mask) > 0.995
