@@ -16,7 +16,8 @@ from angiometry.simulation.scenes import faint_tree
 from angiometry.statistics.overlap import overlap
 from benchmarks.timing import data_folder
 
-# Fixed so that the weights from before the fine-tuning score 0.70.
+SETS = ("ica-nj/val", "dca1/val", "dias/val", "ica-nj/test", "dca1/test", "dias/test", "xcad/test")
+# Fixed so that the weights from before the recipe's last stage score 0.70.
 FAINT_CONTRAST = 0.092
 FAINT_SEED, FAINT_TREES_EACH = 2, 4
 FRAMES_BEFORE_INJECTION = 5
@@ -31,12 +32,12 @@ def run(model: str | None = None) -> None:
     def mask_of(image: object) -> np.ndarray:
         return angiometry.segment(image, model=model).mask
 
-    for name in ("ica-nj", "dca1", "xcad", "dias"):
-        scores = evaluate(data / name / "test", models=[model or SHIPPED], overlays=0).overall()
+    for name in SETS:
+        scores = evaluate(data / name, models=[model or SHIPPED], overlays=0).overall()
         dice = scores["dice"]
         others = ("centreline_dice", "auc", "average_precision", "dimension_error")
         print(
-            f"{name} test: Dice {dice.mean:.4f} ({dice.low:.3f} to {dice.high:.3f}),",
+            f"{name}: Dice {dice.mean:.4f} ({dice.low:.3f} to {dice.high:.3f}),",
             ", ".join(f"{score} {scores[score].mean:.3f}" for score in others),
         )
     radiographs = [read_image(file) for file in sorted((data / "no-contrast/val").iterdir())]

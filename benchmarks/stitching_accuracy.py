@@ -1,7 +1,7 @@
 """How true the mosaics are, all in simulation: python -m benchmarks.stitching_accuracy [PART...]"""
 
 import sys
-from collections.abc import Iterator
+from contextlib import suppress
 
 import cv2
 import numpy as np
@@ -10,7 +10,7 @@ from angiometry import StitchError, read, segment, stitch
 from angiometry.composition.stitching import WEAK_JOIN
 from angiometry.datatypes.mosaic import Mosaic
 from angiometry.io.images import read_image, read_mask
-from angiometry.simulation.runs import LegRun, leg_run
+from angiometry.simulation.runs import leg_run
 from angiometry.simulation.scoring import corner_error, on_mosaic
 from angiometry.statistics.overlap import overlap
 from benchmarks.timing import data_folder
@@ -80,16 +80,19 @@ def real_frames() -> None:
 
 
 def subtraction() -> None:
-    print("| Bare frames | Dice, plain | Dice, subtracted |")
+    print("| Bare frames | Bones | Runs stitched | Dice, plain | Dice, subtracted |")
+    files = sorted((data_folder() / "no-contrast/val").iterdir())[::3]
+    grounds = {"Drawn": [None] * len(files), "Radiographs": [*map(read_image, files)]}
     for course, where in (("steady", "At the start"), ("mask-first", "Over the whole leg")):
-        dice = [
-            [
-                _dice(stitch(run.frames, subtract=how), run.vessels, run.poses)
-                for how in (False, True)
-            ]
-            for run in _over_radiographs(course)
-        ]
-        print(f"| {where} |", *(f"{mean:.3f} |" for mean in np.mean(dice, axis=0)))
+        for bones, backgrounds in grounds.items():
+            dice = []
+            for seed, background in enumerate(backgrounds, SEEDS[0]):
+                run = leg_run(seed, course=course, frame_count=100, background=background)
+                with suppress(StitchError):
+                    both = [stitch(run.frames, subtract=how) for how in (False, True)]
+                    dice.append([_dice(mosaic, run.vessels, run.poses) for mosaic in both])
+            means = " | ".join(f"{mean:.3f}" for mean in np.mean(dice, axis=0))
+            print(f"| {where} | {bones} | {len(dice)} of {len(files)} | {means} |")
 
 
 def sample_run(name: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -98,12 +101,6 @@ def sample_run(name: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     corners = np.loadtxt(folder / f"{name}-positions.csv", delimiter=",", skiprows=1)
     frames = read(folder / f"{name}.dcm").frames
     return frames, _upright(corners), read_mask(folder / f"{name}-vessels.png")
-
-
-def _over_radiographs(course: str) -> Iterator[LegRun]:
-    files = sorted((data_folder() / "no-contrast/val").iterdir())[::3]
-    for seed, file in enumerate(files, SEEDS[0]):
-        yield leg_run(seed, course=course, frame_count=80, background=read_image(file))
 
 
 def _under_window(rng: np.random.Generator, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

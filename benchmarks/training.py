@@ -18,7 +18,7 @@ TRAINING_IMAGES, VALIDATION_IMAGES = 100, 20
 OUR_STEPS_BETWEEN_CHECKS, PEER_STEPS_BETWEEN_CHECKS = 10, 20
 PEER_LEARNING_RATE = 1e-3
 # Both follow the schedule of a default run, which is about this long.
-STEPS, MOST_MINUTES = 2400, 15
+STEPS, MOST_MINUTES = 2400, 10
 
 
 def run() -> None:

@@ -84,18 +84,17 @@ def test_bad_arrays_get_our_error(bad):
         angiometry.segment(bad)
 
 
-@pytest.mark.parametrize(
-    ("name", "prototype"), [("ica-nj", 0.889), ("dca1", 0.811), ("xcad", 0.802)]
-)
-def test_dice_on_the_public_test_sets(data, name, prototype):
+@pytest.mark.parametrize(("name", "stated"), [("ica-nj", 0.898), ("dca1", 0.776), ("dias", 0.800)])
+def test_dice_is_as_the_model_card_states(data, name, stated):
+    """On validation images, since a gate on the test sets would choose weights by them."""
     scores = [
         dice(
             angiometry.segment(picture(file)).mask,
             picture(file.parents[1] / "masks" / f"{file.stem}.png") > 127,
         )
-        for file in (data / name / "test/images").iterdir()
+        for file in (data / name / "val/images").iterdir()
     ]
-    assert np.mean(scores) > prototype - 0.003
+    assert np.mean(scores) == pytest.approx(stated, abs=0.002)
 
 
 def test_ciet_follows_its_definition():

@@ -91,6 +91,12 @@ def test_the_papers_method(leg):
     assert corner_error(mosaic.poses, leg.poses[14:22], mosaic.frame_shape) < 4
 
 
+def test_the_papers_method_marks_the_joins_that_it_has_no_points_for():
+    run = leg_run(2, side=384, frame_count=70, photons=700, texture=0)
+    mosaic = stitch(run.frames[:6], method="features")
+    assert 0 < mosaic.confidence[0] < WEAK_JOIN
+
+
 def test_each_of_the_papers_detectors_finds_points(leg):
     frame = leg.frames[20, 80:-20, 20:-20].astype(np.float32)
     everywhere = np.ones(frame.shape, bool)

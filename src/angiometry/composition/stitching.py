@@ -150,12 +150,12 @@ def _register(
 ) -> tuple[np.ndarray, np.ndarray, Views]:
     """The poses, the joins' confidence and the coarse logarithms. The larger views end here."""
     fine, logs = reduced(footage)
-    if method == "features":
-        return *_chained(track_features(footage), numbers, skipped), logs
     coarse = details_of(logs)
     remove_pattern(coarse)
     poses, confidence = _chained(track(coarse), numbers, skipped)
-    if len(poses) > 1:
+    if method == "features":
+        poses, confidence = _chained(track_features(footage, poses), numbers, skipped)
+    elif len(poses) > 1:
         remove_pattern(fine)
         poses, errors = adjust(coarse, fine, poses)
         confidence = np.minimum(confidence, 1 / (1 + (errors / fine.factor / DOUBTFUL_ERROR) ** 2))

@@ -20,11 +20,10 @@ GAIN_SPREAD = 0.1
 GAIN_REACH = 5
 # A fit that explains less of a profile than this has found no tube.
 LEAST_EXPLAINED = 0.3
-# How far a radius may stray from the mask's, and over how many pixels an image's noise is alike.
+# How far a radius may stray from the mask's.
 MASK_SPREAD_PX = 1.5
-NOISE_GRAIN_PX = 2.0
 # The mask's error is expected to vary by about this much at each of these reaches along a vessel.
-DETAIL_PX = 0.5
+DETAIL_PX = 0.8
 DETAIL_REACHES = (25, 5, 1)
 LEAST_DOUBT_PX = 0.2
 THINNEST_PX = 0.5
@@ -101,7 +100,7 @@ def _likeliest_radii(
     trust = (seen & found) * profiles.radii[best[1]] ** 3 + 1e-3
     reach = round(GAIN_REACH * trunk)
     usual = curves.mean(trust * log_gains[best], reach) / curves.mean(trust, reach)
-    noise = NOISE_GRAIN_PX * curves.mean((profiles.energies - explained) / profiles.windows, 8)
+    noise = curves.mean((profiles.energies - explained) / profiles.windows, 8)
     usual, noise, outlined = np.array([usual, noise, lines.diameters / 2], np.float32)[..., None]
     strays = ((log_gains - usual) / GAIN_SPREAD) ** 2
     strays += ((profiles.radii - outlined) / (MASK_SPREAD_PX + 0.05 * outlined)) ** 2

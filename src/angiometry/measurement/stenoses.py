@@ -20,14 +20,14 @@ UNEVENNESS_FACTOR = 8.0
 # Twigs are not graded, since noise and fading contrast agent pass for narrowings there. The mask
 # must be this wide, and hold this much lumen on either side, in lengths of the trunk's diameter.
 GRADED_PX = 6.5
-GRADED_VOLUME = 1.0
+GRADED_VOLUME = 2.0
 # In diameters: how long a stretch must be to count as healthy, and how far off it may lie.
-HEALTHY_LENGTH = 1.2
+HEALTHY_LENGTH = 0.9
 HEALTHY_WITHIN = 12.0
 # In diameters: a narrowing this near a vessel's origin needs no healthy stretch before it.
 OSTIAL_WITHIN = 4.0
 # In diameters: narrowings that are closer together than this are one lesion.
-TANDEM_WITHIN = 3.0
+TANDEM_WITHIN = 4.0
 # Beyond a narrowing the vessel must widen again by this share of the depth.
 RECOVERY = 0.4
 # A lesion reaches as far as this share of its depth.

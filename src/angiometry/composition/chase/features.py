@@ -22,7 +22,7 @@ POINTS = 600
 POINT_SIZE = 12
 RATIO = 0.85
 TOLERANCE = 2.0
-LEAST_MATCHES, SURE_MATCHES = 6, 40
+LEAST_MATCHES, SURE_MATCHES = 12, 44
 LARGEST_ZOOM = 0.03
 # The mosaic so far remembers about this many frames, so that it keeps up with the bolus.
 MEMORY = 2.0
@@ -62,8 +62,11 @@ class _Scene:
             self.origin += before
 
 
-def track_features(footage: Footage) -> Iterator[Join]:
-    """The join of each frame after the first, with poses in the frames' own pixels."""
+def track_features(footage: Footage, tracked: np.ndarray) -> Iterator[Join]:
+    """The join of each frame after the first, with poses in the frames' own pixels.
+
+    Bare bone has too few points. There the step of the `tracked` poses stands in, as a weak join.
+    """
     factor = max(1, round(np.sqrt(np.count_nonzero(footage.field)) / WORKING_SIDE))
     field = shrunk_field(footage.field, factor)
     taper = fading(field, 4)
@@ -75,9 +78,11 @@ def track_features(footage: Footage) -> Iterator[Join]:
         if index:
             known = extended(scene.seen_from(pose), taper == 1)
             motion, matches = _match(_features(image, allowed), _features(known, allowed))
+            if matches < LEAST_MATCHES:
+                step = (tracked[index] - tracked[index - 1])[:, 2] / factor
+                motion = rigid.moved(np.eye(2, 3), step)
             pose = pose @ np.vstack([motion, [0, 0, 1]])
-            share = (matches - LEAST_MATCHES + 1) / (SURE_MATCHES - LEAST_MATCHES + 1)
-            yield Join(rigid.rescaled(pose, factor), float(np.clip(share, 0, 1)))
+            yield Join(rigid.rescaled(pose, factor), max(matches, 1) / SURE_MATCHES)
         scene.add(image, pose)
 
 
