@@ -47,9 +47,13 @@ class Network:
 
     def probability(self, prepared: np.ndarray) -> np.ndarray:
         """Vessel probabilities (h, w) for one prepared image (channels, h, w)."""
+        # The network writes straight into an array of the caller's own, which spares a copy.
+        found = np.empty((1, 1, *prepared.shape[1:]), np.float32)
         with self._lock:
             request = self._request(prepared.shape, cv2.getNumThreads())
-            return request.infer(prepared[None], share_inputs=True)[0][0, 0]
+            request.set_output_tensor(quiet_openvino().Tensor(found, shared_memory=True))
+            request.infer(prepared[None], share_inputs=True, share_outputs=True)
+        return found[0, 0]
 
     def _compile(self, shape: tuple[int, ...], threads: int) -> Any:
         openvino = quiet_openvino()
