@@ -112,7 +112,7 @@ def catheters() -> None:
     rng = np.random.default_rng(1)
     for low, high in ((6, 8), (8, 20)):
         errors = []
-        for bore in (0, 0.75) * 30:
+        for bore in rng.uniform(0.6, 0.82, 60) * np.tile([0, 1], 30):
             tube = Tube(rng.uniform(low, high), angle_deg=rng.uniform(0, 180), bore=bore)
             image = radiograph(rng, tube, side=200, blur=rng.uniform(0.6, 1), photons=5000)
             with suppress(InputError):

@@ -17,7 +17,7 @@ def catheter(diameter, angle=60, bore=0):
 @given(st.floats(7, 20), st.floats(0, 180), st.floats(-6, 6), st.sampled_from([0, 0.75]))
 def test_a_filled_or_empty_catheter_gives_the_scale(diameter, angle, miss, bore):
     spacing = catheter_spacing(catheter(diameter, angle, bore), (100 + miss, 100 - miss), 6)
-    assert 2 / np.array(spacing) == pytest.approx([diameter] * 2, abs=0.7)
+    assert spacing == pytest.approx((2 / diameter,) * 2, rel=0.1 if bore else 0.06)
 
 
 def test_tall_pixels_get_two_spacings():

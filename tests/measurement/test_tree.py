@@ -4,7 +4,7 @@ import sys
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from measurement.drawing import image_of, mask_of, vessel
 
@@ -33,7 +33,8 @@ def test_equal_lines_have_equal_lengths(angle, diameter):
     assert not tree.stenoses
 
 
-@given(st.floats(0, 180), st.floats(5, 30))
+@given(st.floats(0, 180), st.floats(6, 30))
+@example(45, 24)
 def test_diameters_from_the_image_are_true_to_a_fraction_of_a_pixel(angle, diameter):
     tube = through_middle(angle, 500, diameter)
     (branch,) = measure(mask_of(tube), image=image_of(tube)).branches

@@ -18,7 +18,7 @@ GREATEST_RADIUS_PX = 20
 PIECES = 5
 PIECE_PX = 9
 # Inner over outer diameters. A filled catheter looks solid, and an empty one shows two walls.
-BORES = (0.0, 0.6, 0.7, 0.8)
+BORES = (0.0, 0.6, 0.65, 0.7, 0.75, 0.8)
 HOLLOW_COST = 0.002
 # What a catheter must show: a tube's profile, an even width, and enough pixels across.
 LEAST_EXPLAINED, LEAST_WALL_RATIO = 0.7, 0.15

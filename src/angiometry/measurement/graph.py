@@ -144,10 +144,10 @@ class Graph:
             arm = end.arms[0]
             end.at_edge = self._room(arm.pixels[0]) < EDGE_TOLERANCE_PX
             self._restart(arm, arm.pixels[self._first_on_axis(arm) :])
+            if not end.at_edge and end.radius > WIDE_END_PX:
+                self._run_to_cap(arm, depths)
             if end.at_edge:
                 self._run_to_edge(arm)
-            elif end.radius > WIDE_END_PX:
-                self._run_to_cap(arm, depths)
 
     def _first_on_axis(self, arm: Arm) -> int:
         pixels = arm.pixels[: len(arm.pixels) // 2]
@@ -180,8 +180,14 @@ class Graph:
     def _run_to_cap(self, arm: Arm, depths: np.ndarray) -> None:
         tip, radius = arm.junction.place, arm.junction.radius
         ray = tip - self.bearing(arm).heading * np.arange(round(radius) + 1)
-        if (last := int((at_pixels(depths, ray) > radius - 0.6).argmin()) - 1) > 0:
-            self._restart(arm, self.add_pixels(tip, complex(ray[last]), radius)[::-1] + arm.pixels)
+        is_deep = at_pixels(depths, ray) > radius - 0.6
+        if is_deep.all():  # It has no cap, as where it leaves through the image's corner.
+            arm.junction.at_edge = self._room(arm.pixels[0]) < radius
+        elif (last := int(is_deep.argmin()) - 1) > 0:
+            added = self.add_pixels(tip, complex(ray[last]), radius)
+            for pixel in added:
+                self.clearances[pixel] = self.clearances[arm.pixels[0]]
+            self._restart(arm, added[::-1] + arm.pixels)
 
     def _restart(self, arm: Arm, pixels: list[int]) -> None:
         arm.pixels, arm.twin.pixels = pixels, pixels[::-1]
