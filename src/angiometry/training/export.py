@@ -8,7 +8,7 @@ import os
 import sys
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -74,12 +74,13 @@ def to_int8(graph: bytes, prepared: Sequence[np.ndarray]) -> bytes:
     nncf = _quiet_nncf()
     # Processors without VNNI sum products in 16 bits, which only 7-bit weights cannot overflow.
     advanced = nncf.AdvancedQuantizationParameters(overflow_fix=nncf.OverflowFix.ENABLE)
-    quantised = nncf.quantize(
-        onnx.load_from_string(graph),
-        nncf.Dataset([{INPUT: image[None]} for image in prepared]),
-        subset_size=len(prepared),
-        advanced_parameters=advanced,
-    )
+    with redirect_stdout(io.StringIO()):  # Its progress bars have no switch.
+        quantised = nncf.quantize(
+            onnx.load_from_string(graph),
+            nncf.Dataset([{INPUT: image[None]} for image in prepared]),
+            subset_size=len(prepared),
+            advanced_parameters=advanced,
+        )
     return quantised.SerializeToString()
 
 
