@@ -147,3 +147,8 @@ def test_a_vessel_is_as_dark_behind_a_bone_as_beside_it(logarithmic):
     assert flat.dtype == np.uint16
     np.testing.assert_allclose(flat[::2], flat[1::2], rtol=0.03)
     assert flat[2] < 0.85 * flat[0]
+
+
+def test_the_same_frames_give_the_same_pixels_wherever_they_lie_in_memory(leg):
+    kept = [(np.empty(37 * turn), stitch(leg.frames[10:20]).image) for turn in range(12)]
+    assert len({image.tobytes() for _, image in kept}) == 1

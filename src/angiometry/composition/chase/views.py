@@ -69,7 +69,9 @@ def _widened(image: np.ndarray) -> np.ndarray:
 def _from_rim(field: np.ndarray) -> np.ndarray:
     """Each pixel's distance from the nearest one outside the field or the frame."""
     framed = np.pad(field, 1).view(np.uint8)
-    return cv2.distanceTransform(framed, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)[1:-1, 1:-1]
+    distances = cv2.distanceTransform(framed, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)[1:-1, 1:-1]
+    # OpenCV's last digit depends on where the array lies in memory. The squares are whole numbers.
+    return np.sqrt(np.rint(distances**2))
 
 
 def fading(field: np.ndarray, width: float, margin: float = 0) -> np.ndarray:
