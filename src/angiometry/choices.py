@@ -1,4 +1,4 @@
-"""The settings that take one of a few words. The command line needs them before NumPy loads."""
+"""The values that settings may take. The command line needs them before NumPy loads."""
 
 from typing import Literal, get_args
 
@@ -12,6 +12,11 @@ Grouping = Literal["auto", "run", "cases"]
 Export = Literal["coco", "nifti", "dicom"]
 View = Literal["video", "mosaic", "mask"]
 """What a reader is shown. For a run that was not stitched, its fullest frame is the mosaic."""
+
+
+def check_threshold(threshold: float | None) -> None:
+    if threshold is not None and not 0 < threshold < 1:
+        raise InputError(f"The threshold must lie between 0 and 1, like 0.5, not {threshold}.")
 
 
 def check_choice(name: str, value: object, choices: object) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from angiometry.choices import check_threshold
 from angiometry.datatypes.evaluation import SCORES, Curves, Evaluation, Miss, Summary
 from angiometry.errors import InputError, ReadError
 from angiometry.io.folders import write_all_new
@@ -64,8 +65,7 @@ def evaluate(
         overlays: how many of the worst images to keep for the report.
         on_image: called with the number of images done, and of all.
     """
-    if threshold is not None and not 0 < threshold < 1:
-        raise InputError(f"The threshold must lie between 0 and 1, like 0.5, not {threshold}.")
+    check_threshold(threshold)
     cases = find_cases(Path(folder), Path(labels) if labels else None)
     names, sheet = [case.name for case in cases], Path(table) if table else None
     models = models if models or masks or probabilities else [SHIPPED]

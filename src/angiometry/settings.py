@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from angiometry.arrays import Spacing, as_spacing
-from angiometry.choices import Polarity, StitchMethod, check_choice
+from angiometry.choices import Polarity, StitchMethod, check_choice, check_threshold
 from angiometry.errors import InputError
 
 MaskSource = str | PathLike[str] | np.ndarray
@@ -50,10 +50,7 @@ class Settings:
             raise InputError("Choose either one frame or stitching.")
         if self.spacing_mm is not None and self.catheter is not None:
             raise InputError("Take the scale either from a spacing or from a catheter.")
-        if self.threshold is not None and not 0 < self.threshold < 1:
-            raise InputError(
-                f"The threshold must lie between 0 and 1, like 0.5, not {self.threshold}."
-            )
+        check_threshold(self.threshold)
         check_choice("vessels", self.vessels, Polarity)
         check_choice("stitch_method", self.stitch_method, StitchMethod)
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from angiometry.arrays import as_grey, as_mask
-from angiometry.choices import Grouping, Polarity, check_choice
+from angiometry.choices import Grouping, Polarity, check_choice, check_threshold
 from angiometry.composition.field import find_field
 from angiometry.composition.polarity import turned_over, vessels_are_bright
 from angiometry.datatypes.mosaic import Mosaic
@@ -73,8 +73,7 @@ def segment(
         raise InputError(f"The field has shape {inside.shape}, but the image has {shape}.")
     loaded = load_model(model)
     threshold = loaded.threshold if threshold is None else threshold
-    if not 0 < threshold < 1:
-        raise InputError(f"The threshold must lie between 0 and 1, like 0.5, not {threshold}.")
+    check_threshold(threshold)
 
     probability = np.empty(pixels.shape, np.float32)
     for frame, out in zip(pixels.reshape(-1, *shape), probability.reshape(-1, *shape), strict=True):

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from angiometry.composition.chase.correlation import Correlator
+from angiometry.composition.chase.footage import evenly_spaced
 from angiometry.composition.chase.pattern import remove_pattern
 from angiometry.composition.chase.views import Views, details_of, shrunk, shrunk_field
 
@@ -23,7 +24,7 @@ def table_moves(frames: np.ndarray, field: np.ndarray) -> bool:
         return False
     inside = shrunk_field(field[grid], 2)
     frames, correlator, side = frames[:, *grid], Correlator(inside), np.sqrt(inside.sum())
-    details = _details(frames, inside, FOLLOWED_FRAMES)
+    details = _details(frames, inside)
     remove_pattern(details)
     key, *others = map(correlator.spectra, details.images)
     places = [np.zeros(2)]
@@ -37,8 +38,7 @@ def table_moves(frames: np.ndarray, field: np.ndarray) -> bool:
     return bool(np.hypot(*np.ptp(places, axis=0)) > LEAST_TRAVEL * side)
 
 
-def _details(frames: np.ndarray, field: np.ndarray, count: int) -> Views:
-    chosen = np.linspace(0, len(frames) - 1, min(count, len(frames))).round().astype(int)
-    small = np.stack([shrunk(frames[index], 2) for index in chosen])
+def _details(frames: np.ndarray, field: np.ndarray) -> Views:
+    small = np.stack([shrunk(frame, 2) for frame in evenly_spaced(frames, FOLLOWED_FRAMES)])
     small -= min(0, small.min())
     return details_of(Views(np.log(small + 0.02 * small.max() + 1e-20), field, 1))

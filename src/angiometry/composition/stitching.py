@@ -1,12 +1,14 @@
 """Stitches a moving-table run into one image."""
 
 from collections.abc import Iterable
+from typing import get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 from threadpoolctl import ThreadpoolController
 
 from angiometry.arrays import as_image, as_mask
+from angiometry.choices import StitchMethod
 from angiometry.composition import dsa
 from angiometry.composition.chase import poses as rigid
 from angiometry.composition.chase import subtraction
@@ -23,7 +25,7 @@ from angiometry.datatypes.mosaic import Mosaic
 from angiometry.datatypes.run import Run
 from angiometry.errors import InputError, StitchError
 
-METHODS = ("correlation", "features")
+METHODS = get_args(StitchMethod)
 WEAK_JOIN = 0.5
 """The confidence under which a join deserves a look."""
 # In the fine views' pixels: the standard error that makes a join weak.

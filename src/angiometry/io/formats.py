@@ -91,7 +91,7 @@ def read_files(paths: tuple[Path, ...]) -> Run:
     check_size(len(paths), height, width, first.frames.itemsize)
     frames = np.empty((len(paths), *first.frames.shape[1:]), first.frames.dtype)
     for index in range(len(paths)):
-        frame = _read_frame(paths, index).frames
+        frame = (_read_frame(paths, index) if index else first).frames
         if (frame.shape, frame.dtype) != ((1, *frames.shape[1:]), frames.dtype):
             raise ReadError(f"Frame {index + 1} differs in size or depth from the first.")
         frames[index] = frame[0]

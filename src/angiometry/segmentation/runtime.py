@@ -2,6 +2,8 @@
 
 import sys
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache, lru_cache
 from types import ModuleType
 from typing import Any
@@ -16,18 +18,23 @@ _CONVERTER = "openvino.tools.ovc"
 _import_lock = threading.Lock()
 
 
+@contextmanager
+def without_module(name: str) -> Iterator[None]:
+    blocked = name not in sys.modules
+    if blocked:
+        sys.modules[name] = None  # type: ignore[assignment]
+    try:
+        yield
+    finally:
+        if blocked:
+            del sys.modules[name]
+
+
 @cache
 def quiet_openvino() -> ModuleType:
     """Import OpenVINO without its converter, which the host can still import later."""
-    with _import_lock:
-        blocked = _CONVERTER not in sys.modules
-        if blocked:
-            sys.modules[_CONVERTER] = None  # type: ignore[assignment]
-        try:
-            import openvino
-        finally:
-            if blocked:
-                del sys.modules[_CONVERTER]
+    with _import_lock, without_module(_CONVERTER):
+        import openvino
     return openvino
 
 

@@ -5,10 +5,9 @@ import io
 import json
 import logging
 import os
-import sys
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, redirect_stdout
+from collections.abc import Mapping, Sequence
+from contextlib import redirect_stdout
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -21,7 +20,7 @@ from torch import nn
 
 from angiometry.io.folders import write_all_new
 from angiometry.segmentation.model import MODEL_FORMAT, Model
-from angiometry.segmentation.runtime import quiet_openvino
+from angiometry.segmentation.runtime import quiet_openvino, without_module
 from angiometry.training.networks.small import SmallNet
 
 WEIGHTS = "weights.safetensors"
@@ -82,18 +81,6 @@ def to_int8(graph: bytes, prepared: Sequence[np.ndarray]) -> bytes:
             advanced_parameters=advanced,
         )
     return quantised.SerializeToString()
-
-
-@contextmanager
-def without_module(name: str) -> Iterator[None]:
-    blocked = name not in sys.modules
-    if blocked:
-        sys.modules[name] = None  # type: ignore[assignment]
-    try:
-        yield
-    finally:
-        if blocked:
-            del sys.modules[name]
 
 
 @cache

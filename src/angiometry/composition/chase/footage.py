@@ -47,10 +47,15 @@ class Footage:
         return np.maximum(light, BLACK_LIFT / 2 * (self.white - self.zero), out=light)
 
 
+def evenly_spaced(stack: np.ndarray, most: int) -> list[np.ndarray]:
+    """Views of frames from the first to the last."""
+    chosen = np.linspace(0, len(stack) - 1, min(len(stack), most)).round().astype(int)
+    return [stack[index] for index in chosen]
+
+
 def sampled(stack: np.ndarray) -> np.ndarray:
     """A few grey frames from all over the run."""
-    chosen = np.linspace(0, len(stack) - 1, min(len(stack), SAMPLED_FRAMES)).round().astype(int)
-    return np.stack([as_image(stack[index]) for index in chosen])
+    return np.stack([as_image(frame) for frame in evenly_spaced(stack, SAMPLED_FRAMES)])
 
 
 def footage_of(stack: np.ndarray, field: np.ndarray) -> Footage:
